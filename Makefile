@@ -1,0 +1,47 @@
+SHELL := bash
+PYTHON ?= python3
+LIGHT := .envs/light
+TRAIN := .envs/train
+TOOLS := .envs/tools
+
+# Passed through the environment, so that no character in a folder's name reaches the shell.
+override PHOTOS := $(value PHOTOS)
+export PHOTOS
+
+.PHONY: demo test lint train-env
+
+# Inspect generated samples, or your own photos with PHOTOS=folder.
+demo: $(LIGHT)/.ready
+ifeq ($(PHOTOS),)
+	$(LIGHT)/bin/crackkit samples --out output/samples
+	$(LIGHT)/bin/crackkit inspect output/samples --out output/demo --mm-per-px 0.2 --overwrite
+else
+	$(LIGHT)/bin/crackkit inspect --out "output/demo-$$(date +%Y%m%d-%H%M%S)" -- "$${PHOTOS/#\~/$$HOME}"
+endif
+
+test: lint
+	$(TRAIN)/bin/python -m pytest
+
+lint: train-env
+	$(TRAIN)/bin/ruff check .
+	$(TRAIN)/bin/ruff format --check .
+	$(TRAIN)/bin/lint-imports
+	$(TRAIN)/bin/mypy
+
+train-env: $(TRAIN)/.ready
+
+$(LIGHT)/.ready: pyproject.toml
+	$(PYTHON) -m venv $(LIGHT)
+	$(LIGHT)/bin/python -m pip install --quiet --editable .
+	touch $@
+
+# The project fetches its own micromamba, so the result is the same with or without conda.
+$(TRAIN)/.ready: environment.yml pyproject.toml | $(TOOLS)/conda/bin/micromamba
+	rm -rf $(TRAIN)
+	$(TOOLS)/conda/bin/micromamba create --yes --quiet --no-rc --prefix "$(CURDIR)/$(TRAIN)" --file environment.yml
+	touch $@
+
+$(TOOLS)/conda/bin/micromamba:
+	$(PYTHON) -m venv $(TOOLS)/python
+	$(TOOLS)/python/bin/python -m pip install --quiet py-rattler==0.30.0
+	$(TOOLS)/python/bin/python tools/fetch_micromamba.py $(TOOLS)/conda

@@ -1,0 +1,5 @@
+import sys
+
+from crackkit.cli import main
+
+sys.exit(main())
