@@ -1,0 +1,90 @@
+"""Mask images: deciding which pixel values are which defect."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from crackkit.errors import CrackkitError
+from crackkit.formats.labels import Labels
+from crackkit.images.read import read_mask_values
+
+_MOST_CLASSES = 12  # more values than this are the soft edges of JPEG, antialiasing or scores
+_PHOTO_MID_TONE_SHARE = 0.3
+_INVERTED_SHARE = 0.8
+
+
+def read_mask_image(path: Path, classes: Mapping[str, str] | None = None) -> Labels:
+    """`classes` gives each category's value: a grey level or `#rrggbb`. By default, one: crack."""
+    values = read_mask_values(path)
+    shape = values.shape[0], values.shape[1]
+    brightness = values if values.ndim == 2 else values.max(axis=2)
+    marked = brightness > 0
+    shades = _shades(values[marked])
+    is_soft = len(shades) > _MOST_CLASSES or path.suffix.lower() in (".jpg", ".jpeg")
+    if is_soft:
+        top = float(brightness.max())
+        marked = brightness > top / 2
+        if ((brightness > 0.15 * top) & (brightness < 0.85 * top)).mean() > _PHOTO_MID_TONE_SHARE:
+            raise CrackkitError(f"{path} looks like a photo, not a mask. Use `crackkit inspect`.")
+    if classes:
+        return Labels(shape, _by_class(values, classes, is_soft))
+    if not is_soft and len(shades) > 1 and not _all_white(shades):
+        listed = ", ".join(_spelled(shade) for shade in shades)
+        raise CrackkitError(
+            f"{path} holds several classes ({listed}). Say which is which, for example: "
+            f"--mask-class 'crack={_spelled(shades[-1])}'"
+        )
+    if _INVERTED_SHARE < np.count_nonzero(marked) / marked.size < 1:
+        raise CrackkitError(
+            f"{path} is nearly all white. If its cracks are the black part, add "
+            f"--mask-class crack=0; if not, --mask-class 'crack={_spelled(shades[-1])}'"
+        )
+    return Labels(shape, {"crack": marked})
+
+
+def class_value(spelled: str) -> tuple[int, ...]:
+    """A grey level as one number, or `#rrggbb` as three."""
+    if spelled.isdecimal():
+        return (int(spelled),)
+    try:
+        red, green, blue = bytes.fromhex(spelled.removeprefix("#"))
+    except ValueError as error:
+        raise CrackkitError(
+            f"{spelled!r} is neither a grey level nor a colour like #ff0000."
+        ) from error
+    return red, green, blue
+
+
+def _by_class(
+    values: np.ndarray, classes: Mapping[str, str], is_soft: bool
+) -> dict[str, np.ndarray]:
+    channels = np.atleast_3d(values)
+    wanted = {category: np.array(class_value(spelled)) for category, spelled in classes.items()}
+    if not is_soft:
+        return {category: (channels == value).all(axis=2) for category, value in wanted.items()}
+    # Each pixel goes to the nearest value. The background is black, unless a class is.
+    background = np.array([0 if all(value.any() for value in wanted.values()) else 255])
+    distances = [
+        abs(channels - value.astype(np.float32)).sum(axis=2)
+        for value in np.broadcast_arrays(background, *wanted.values())
+    ]
+    nearest = np.argmin(distances, axis=0)
+    return {category: nearest == number for number, category in enumerate(wanted, start=1)}
+
+
+def _shades(marked: np.ndarray) -> np.ndarray:
+    """The distinct values, as (n, channels)."""
+    if marked.ndim == 1:
+        is_single = marked.size and marked.min() == marked.max()  # the usual case, and quick
+        return np.unique(marked[:1] if is_single else marked)[:, None]
+    packed = np.unique(marked @ np.array([1 << 16, 1 << 8, 1]))
+    return np.asarray(packed[:, None] >> np.array([16, 8, 0]) & 255)
+
+
+def _all_white(shades: np.ndarray) -> bool:
+    return bool(shades.min() >= 250 and shades.max() <= 255)
+
+
+def _spelled(shade: np.ndarray) -> str:
+    return f"{shade[0]:g}" if len(shade) == 1 else "#" + bytes(shade.tolist()).hex()

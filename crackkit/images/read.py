@@ -1,0 +1,127 @@
+"""The only reader of photos and masks. Everything it returns is upright."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+
+from crackkit.errors import CrackkitError
+
+MAX_MEGAPIXELS = 500
+# HEIC and AVIF are listed so that they get an error row and are not passed over.
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif", ".avif"}
+)
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
+
+# Pillow's own guard starts at 89 megapixels, which phones exceed; `check_size` replaces it.
+Image.MAX_IMAGE_PIXELS = None
+
+_TO_UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
+    2: lambda pixels: cv2.flip(pixels, 1),
+    3: lambda pixels: cv2.flip(pixels, -1),
+    4: lambda pixels: cv2.flip(pixels, 0),
+    5: cv2.transpose,
+    6: lambda pixels: cv2.rotate(pixels, cv2.ROTATE_90_CLOCKWISE),
+    7: lambda pixels: cv2.flip(cv2.transpose(pixels), -1),
+    8: lambda pixels: cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE),
+}
+
+
+def read_photo(path: Path) -> np.ndarray:
+    """Return the photo as (height, width, 3) uint8 RGB."""
+    with _opened(path) as image:
+        if image.mode == "F" or image.mode.startswith("I"):
+            pixels = cv2.cvtColor(_to_8_bit(np.asarray(image)), cv2.COLOR_GRAY2RGB)
+            return _upright(pixels, image)
+        is_deep_colour = (
+            any(";16" in str(tile.args) for tile in image.tile) and image.format != "BMP"
+        )
+        pixels = np.asarray(_flattened(image, backdrop="grey"))
+        if is_deep_colour and pixels.max() < 16:
+            # Pillow keeps only the top byte, which is next to nothing of 12 bits stored in 16.
+            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+            if (deep := cv2.imdecode(np.fromfile(path, np.uint8), flags)) is not None:
+                return _to_8_bit(deep)
+        return _upright(pixels, image)
+
+
+def read_mask_values(path: Path | BytesIO) -> np.ndarray:
+    """Return a mask's values unscaled: (height, width) if it is grey, else with RGB last."""
+    with _opened(path) as image:
+        if image.mode in ("L", "F") or image.mode.startswith("I"):
+            values = np.asarray(image)
+            values = values.astype(values.dtype.newbyteorder("="), copy=False)
+        else:
+            # An outline drawn on a clear layer may be black.
+            alpha = (
+                np.asarray(image.convert("RGBA"))[..., 3] if image.has_transparency_data else None
+            )
+            values = np.asarray(_flattened(image, backdrop="black"))
+            if alpha is not None and not values.any() and not alpha.all():
+                values = alpha
+            elif (values[..., 1:] == values[..., :1]).all():
+                values = values[..., 0]
+        return _upright(values, image)
+
+
+def read_camera_tags(path: Path) -> dict[int, Any]:
+    """The photo's EXIF tags on lens and sensor, keyed by `PIL.ExifTags.Base`."""
+    with _opened(path) as image:
+        return dict(image.getexif().get_ifd(ExifTags.IFD.Exif))
+
+
+def check_size(name: object, width_px: int, height_px: int) -> None:
+    if not 0 < width_px * height_px <= MAX_MEGAPIXELS * 10**6 or width_px < 0:
+        raise CrackkitError(
+            f"{name} is {width_px}x{height_px} px; the limit is {MAX_MEGAPIXELS} megapixels. "
+            "Cut it into parts."
+        )
+
+
+@contextmanager
+def _opened(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
+    try:
+        # Given a path, Pillow memory-maps some rotated TIFFs and scrambles them.
+        with (
+            path.open("rb") if isinstance(path, Path) else path as stream,
+            Image.open(stream, formats=_FORMATS) as image,
+        ):
+            check_size(path, *image.size)
+            yield image
+    except UnidentifiedImageError as error:
+        raise CrackkitError(
+            f"{path} is empty or is not a JPEG, PNG, TIFF, BMP or WebP image. "
+            "Copy it again, or save it in one of those formats."
+        ) from error
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise CrackkitError(
+            f"{path} cannot be read ({cause}). Copy it again from its source."
+        ) from error
+
+
+def _flattened(image: Image.Image, backdrop: str) -> Image.Image:
+    """Return RGB. What is stored under transparent pixels is not part of the picture."""
+    if image.has_transparency_data:
+        behind = Image.new("RGBA", image.size, backdrop)
+        image = Image.alpha_composite(behind, image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _to_8_bit(values: np.ndarray) -> np.ndarray:
+    """Scale by the smallest usual range that holds the values: sensors store 12 bits in 16."""
+    brightest = float(np.nanmax(values))
+    white = next((top for top in (1, 255, 4095, 65535) if brightest <= top), brightest)
+    return cv2.convertScaleAbs(values.astype(np.float32), alpha=255 / white)
+
+
+def _upright(pixels: np.ndarray, image: Image.Image) -> np.ndarray:
+    # Read after loading: Pillow turns a TIFF itself as it loads, and then drops the tag.
+    turn = _TO_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return turn(pixels) if turn else pixels

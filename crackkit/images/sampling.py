@@ -1,0 +1,46 @@
+"""Reading an image between its pixels. A pixel's centre has whole coordinates."""
+
+import cv2
+import numpy as np
+
+_REMAP_SIDE_LIMIT = 32_000  # OpenCV's remap takes nothing with a side of 32,767 or more
+
+
+def shrunk(image: np.ndarray, factor: int) -> np.ndarray:
+    """Each pixel is the mean of a `factor`-wide block, so the two grids line up exactly."""
+    while factor > 1:
+        # Halving has a fast path in OpenCV; other ratios are several times slower.
+        step = 2 if factor % 2 == 0 else factor
+        fy, fx = (1 / min(step, side) for side in image.shape[:2])
+        image = cv2.resize(image, None, fx=fx, fy=fy, interpolation=cv2.INTER_AREA)
+        factor //= step
+    return image
+
+
+def sample_rays(
+    image: np.ndarray,
+    origins_xy: np.ndarray,
+    directions_xy: np.ndarray,
+    distances_px: np.ndarray,
+    border: int = cv2.BORDER_CONSTANT,
+) -> np.ndarray:
+    """Interpolate a grey image along n rays at k distances, giving (n, k)."""
+    along = distances_px.astype(np.float32)
+    x, y = origins_xy.T.astype(np.float32)[..., None] + (
+        directions_xy.T.astype(np.float32)[..., None] * along
+    )
+    return _remap(image, x, y, border) if len(x) else np.empty(x.shape, image.dtype)
+
+
+def _remap(image: np.ndarray, x: np.ndarray, y: np.ndarray, border: int) -> np.ndarray:
+    if max(image.shape) > _REMAP_SIDE_LIMIT:
+        top, left = (
+            int(np.clip(at.min() - 1, 0, side - 1))
+            for at, side in zip((y, x), image.shape, strict=True)
+        )
+        image = image[top : max(int(y.max()), top) + 2, left : max(int(x.max()), left) + 2]
+        x, y = x - left, y - top
+    if len(x) > 1 and max(len(x), *image.shape) > _REMAP_SIDE_LIMIT:
+        halves = zip(np.array_split(x, 2), np.array_split(y, 2), strict=True)
+        return np.concatenate([_remap(image, *half, border) for half in halves])
+    return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=border)
