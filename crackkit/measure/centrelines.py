@@ -1,0 +1,150 @@
+"""Smooth centrelines that run from tip to tip, for every piece of a mask."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crackkit.images.pieces import Pieces
+from crackkit.measure.graph import RADIUS, TIP, BranchGraph, trace_branches
+from crackkit.measure.grouped import Groups
+from crackkit.measure.polylines import Polylines, unit
+from crackkit.measure.rays import reach_px
+
+# The smoothing scale: the deviation of the Gaussian is this many widths, between two limits.
+SMOOTHING_WIDTHS = 0.6
+SMOOTHING_LIMITS_PX = (2.0, 10.0)
+STATION_SPACING_PX = 1.5
+
+_SMOOTHING_POINTS = 2
+_HOOK_RADII = 1.9  # a square end's corner is 1.4 radii from the centreline, a ragged one's more
+
+
+@dataclass(frozen=True)
+class Centrelines:
+    """Branches, sorted by piece. Their points are the stations at which width is measured."""
+
+    lines: Polylines  # columns: x, y, radius
+    piece_of_line: np.ndarray
+    junctions: np.ndarray  # (2, lines): a number for the junction at each end, or TIP
+    solid: np.ndarray  # the mask as 0 and 255, with its pinholes filled
+
+
+def find_centrelines(mask: np.ndarray, pieces: Pieces, holes: Pieces) -> Centrelines:
+    solid = mask.view(np.uint8) * np.uint8(255)
+    holes.only(_are_pinholes(holes, solid)).paint(solid, 255)
+    axes, is_stubby = _long_axes(pieces)
+    # A blob's skeleton says nothing about it, and a large blob is slow to thin.
+    graph = trace_branches(_without(solid, pieces, is_stubby))
+    piece_of_branch = pieces.piece_at(graph.pixels_xy[:, 1], graph.pixels_xy[:, 0])
+    branches = _branch_lines(graph, solid)
+
+    plain = np.flatnonzero(np.bincount(piece_of_branch, minlength=pieces.count) == 0)
+    points = np.concatenate([branches.points, axes[plain].reshape(-1, 3)])
+    lines = Polylines(points, np.concatenate([branches.counts, np.full(len(plain), 2)]))
+    piece_of_line = np.concatenate([piece_of_branch, plain])
+    junctions = np.where(graph.is_junction, graph.junctions, TIP)
+    junctions = np.hstack([junctions, np.full((2, len(plain)), TIP)])
+
+    order = np.argsort(piece_of_line, kind="stable")
+    lines = lines.taken(order)
+    spacing_px = np.maximum(STATION_SPACING_PX, lines.means(lines.points[:, RADIUS]) / 20)
+    return Centrelines(
+        lines.resampled(spacing_px), piece_of_line[order], junctions[:, order], solid
+    )
+
+
+def _without(solid: np.ndarray, pieces: Pieces, unwanted: np.ndarray) -> np.ndarray:
+    if unwanted.all():
+        return np.zeros((1, 1), bool)
+    mask = solid > 0
+    pieces.only(unwanted).paint(mask, False)
+    return mask
+
+
+def _are_pinholes(holes: Pieces, solid: np.ndarray) -> np.ndarray:
+    """A hole that is small beside the walls round it is debris, not a loop in the crack."""
+    diameters_px = np.sqrt(holes.areas_px())
+    middles_xy = holes.run_middles_xy()
+    walls_px = []
+    for direction_xy in np.array([(1, 0), (-1, 0), (0, 1), (0, -1)]):
+        outwards = (
+            middles_xy @ direction_xy + abs(direction_xy[0]) * (holes.rights - holes.lefts - 1) / 2
+        )
+        outermost = outwards == holes.highest(outwards)[holes.piece_of_run]
+        origins_xy = np.zeros((holes.count, 2))
+        shifts_px = (outwards - middles_xy @ direction_xy + 1)[:, None]
+        origins_xy[holes.piece_of_run[outermost]] = (middles_xy + shifts_px * direction_xy)[
+            outermost
+        ]
+        directions_xy = np.broadcast_to(direction_xy, origins_xy.shape)
+        walls_px.append(reach_px(solid, origins_xy, directions_xy, 2 * diameters_px + 1) + 0.5)
+    right, left, below, above = walls_px
+    return np.asarray(diameters_px <= np.maximum(np.minimum(left + right, above + below) / 2, 2))
+
+
+def _long_axes(pieces: Pieces) -> tuple[np.ndarray, np.ndarray]:
+    """Each piece's long axis as (pieces, 2 ends, x y radius), and whether it is a solid blob."""
+    run_px, middles_xy = pieces.rights - pieces.lefts, pieces.run_middles_xy()
+    runs = Groups(pieces.count, pieces.piece_of_run, run_px)
+    centres_xy, angles, variances = runs.principal_axes(middles_xy, (run_px**2 / 12, 1 / 12))
+    along, across = np.sqrt(variances.clip(1 / 12))
+    is_stubby = (along < 3 * across) & (4 * np.pi * along * across < 1.1 * pieces.areas_px())
+    axes_xy = np.column_stack([np.cos(angles), np.sin(angles)])
+    run_axes_xy = axes_xy[pieces.piece_of_run]
+    offsets = ((middles_xy - centres_xy[pieces.piece_of_run]) * run_axes_xy).sum(axis=1)
+    half_runs = (run_px - 1) / 2 * abs(run_axes_xy[:, 0]) + abs(run_axes_xy).max(axis=1) / 2
+    ends = []
+    for sign in (-1, 1):
+        extent = pieces.highest(sign * offsets + half_runs)
+        ends.append(np.column_stack([centres_xy + sign * extent[:, None] * axes_xy, 2 * across]))
+    return np.stack(ends, axis=1), is_stubby
+
+
+def _branch_lines(graph: BranchGraph, solid: np.ndarray) -> Polylines:
+    """Thinning bends a branch at both its ends, so they are cut off and carried on straight."""
+    is_tip = graph.junctions == TIP
+    lines = _smoothed(graph, is_tip)
+    outwards = lines.tangents(2 * _SMOOTHING_POINTS)[lines.ends] * np.array([-1, 1])[:, None, None]
+    ends = lines.points[lines.ends]
+    tips, forks = ends[is_tip], graph.is_junction
+    tip_px = reach_px(solid, tips[:, :2], outwards[is_tip], 3.5 * tips[:, RADIUS] + 4)
+    ends[is_tip, :2] += outwards[is_tip] * tip_px[:, None]
+    thinned = graph.lines.points[graph.lines.ends[forks]]
+    ends[forks] = _meeting_points(graph.junctions[forks], thinned, ends[forks, :2], outwards[forks])
+    # Doubling the end points makes room for the new ones.
+    repeats = np.ones(len(lines.points), int)
+    repeats[lines.ends] = 2
+    longer = Polylines(np.repeat(lines.points, repeats, axis=0), lines.counts + 2)
+    longer.points[longer.ends] = ends
+    return longer
+
+
+def _smoothed(graph: BranchGraph, is_tip: np.ndarray) -> Polylines:
+    lines = graph.lines
+    radii = lines.points[:, RADIUS]
+    end_radii = radii[lines.ends]
+    hooked = lines.from_ends + end_radii[:, lines.line_of_point] <= _HOOK_RADII * radii + 1
+    hooks_px = np.maximum.reduceat(lines.from_ends * hooked, lines.firsts, axis=1)
+    trims_px = np.minimum(
+        hooks_px * is_tip + 1.5 * end_radii * graph.is_junction, lines.lengths / 3
+    )
+    sigmas_px = np.clip(SMOOTHING_WIDTHS * 2 * lines.means(radii), *SMOOTHING_LIMITS_PX)
+    return lines.resampled(sigmas_px / _SMOOTHING_POINTS, trims_px).smoothed(_SMOOTHING_POINTS)
+
+
+def _meeting_points(
+    junctions: np.ndarray, thinned: np.ndarray, stubs_xy: np.ndarray, directions_xy: np.ndarray
+) -> np.ndarray:
+    """For each branch end, the point nearest to the axes of all the branches that meet there."""
+    numbers, junction = np.unique(junctions, return_inverse=True)
+    across = np.eye(2) - directions_xy[:, :, None] * directions_xy[:, None, :]
+    # A slight pull towards the skeleton's own junction settles branches that are near parallel.
+    stiffness = np.tile(0.1 * np.eye(2), (len(numbers), 1, 1))
+    pulls = np.zeros((len(numbers), 2, 1))
+    np.add.at(stiffness, junction, across)
+    np.add.at(pulls, junction, across @ (stubs_xy - thinned[:, :2])[:, :, None])
+    shifts_xy = np.linalg.solve(stiffness, pulls)[junction, :, 0]
+    shifts_px = np.minimum(np.hypot(*shifts_xy.T), 1.5 * thinned[:, RADIUS])
+    return np.column_stack(
+        [thinned[:, :2] + unit(shifts_xy) * shifts_px[:, None], thinned[:, RADIUS]]
+    )

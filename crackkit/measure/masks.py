@@ -1,0 +1,92 @@
+"""Measuring one mask: the entry point that `inspect`, `measure` and Python callers share."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import cv2
+import numpy as np
+
+from crackkit.errors import CrackkitError
+from crackkit.images.pieces import find_pieces
+from crackkit.measure.cracks import Columns, measure_cracks
+from crackkit.measure.patches import measure_patches
+from crackkit.measure.results import Branch, Defect, Measurement
+from crackkit.measure.scale import Scale
+
+MAX_DEFECTS = 200_000
+
+
+def measure_mask(
+    mask: np.ndarray,
+    photo: np.ndarray | None = None,
+    *,
+    mm_per_px: float | Scale | None = None,
+    category: str = "crack",
+    is_crack: bool = True,
+    travel_deg: float = 0,
+    min_area_px: int = 1,
+    first_id: int = 1,
+) -> Measurement:
+    """Measure each connected defect of a (height, width) mask, in which zero is background.
+
+    Given the photo, as uint8 grey or RGB, crack widths come from it. With `is_crack` false,
+    defects get a perimeter and caliper sizes in place of a length and widths.
+    """
+    if mask.ndim != 2 or not mask.size:
+        raise CrackkitError(f"A mask has the shape (height, width), but this one has {mask.shape}.")
+    if photo is not None and (photo.shape[:2] != mask.shape or photo.dtype != np.uint8):
+        raise CrackkitError(
+            f"The photo must be uint8 and, like its mask, {mask.shape[1]}x{mask.shape[0]} px; "
+            f"it is {photo.dtype} and {photo.shape[1]}x{photo.shape[0]}. Use the labelled photo."
+        )
+    scale = mm_per_px if isinstance(mm_per_px, Scale | None) else Scale.uniform(mm_per_px)
+    mask = np.ascontiguousarray(mask, bool)
+    pieces = find_pieces(mask)
+    if (too_small := pieces.areas_px() < min_area_px).any():
+        mask = mask.copy()
+        pieces.only(too_small).paint(mask, False)
+        pieces = pieces.only(~too_small)
+    if not pieces.count:
+        return Measurement()
+    if pieces.count > MAX_DEFECTS:
+        raise CrackkitError(
+            f"The mask has {pieces.count:,} separate pieces, over the limit of {MAX_DEFECTS:,}. "
+            "Leave out the specks with --min-area-px."
+        )
+
+    areas = {"area_px": pieces.areas_px()}
+    if scale is not None:
+        run_px = pieces.rights - pieces.lefts
+        # The mean of two Gauss points, as a pixel's area varies along a run under perspective.
+        spread_xy = np.column_stack([run_px / np.sqrt(12), np.zeros(len(run_px))])
+        mm2_per_px = (
+            sum(scale.mm2_per_px(pieces.run_middles_xy() + s * spread_xy) for s in (1, -1)) / 2
+        )
+        areas["area_mm2"] = pieces.total(run_px * mm2_per_px)
+    branches: Columns = {}
+    if is_crack:
+        grey = (
+            photo if photo is None or photo.ndim == 2 else cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
+        )
+        defects, branches = measure_cracks(mask, pieces, areas, grey, scale, travel_deg)
+        branches["defect_id"] = branches["defect_id"] + first_id
+    else:
+        defects = areas | measure_patches(mask, pieces, scale)
+    boxes = pieces.boxes_xywh()
+    defects |= dict(
+        zip(("left_px", "top_px", "box_width_px", "box_height_px"), boxes.T, strict=True)
+    )
+    touching = (boxes[:, :2] == 0) | (boxes[:, :2] + boxes[:, 2:] == mask.shape[::-1])
+    defects |= {
+        "cut_by_edge": touching.any(axis=1),
+        "defect_id": first_id + np.arange(pieces.count),
+    }
+    return Measurement(
+        [Defect(category=category, **row) for row in _rows(defects)],
+        [Branch(**row) for row in _rows(branches)],
+    )
+
+
+def _rows(columns: Columns) -> Iterator[dict[str, Any]]:
+    for values in zip(*(column.tolist() for column in columns.values()), strict=True):
+        yield dict(zip(columns, values, strict=True))

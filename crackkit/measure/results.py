@@ -1,0 +1,72 @@
+"""What measuring returns. docs/results.md defines each field; None means "does not apply"."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(kw_only=True, slots=True)
+class Sizes:
+    """What defects and branches both have."""
+
+    length_px: float | None = None
+    mean_width_px: float | None = None
+    max_width_px: float | None = None
+    area_px: float | None = None
+    length_mm: float | None = None
+    mean_width_mm: float | None = None
+    max_width_mm: float | None = None
+    area_mm2: float | None = None
+    width_band: str | None = None
+    crack_type: str | None = None
+    direction_deg: float | None = None
+    median_width_px: float | None = None
+    p95_width_px: float | None = None
+    median_width_mm: float | None = None
+    p95_width_mm: float | None = None
+    max_width_x_px: float | None = None
+    max_width_y_px: float | None = None
+    mean_width_uncertainty_px: float | None = None
+    max_width_uncertainty_px: float | None = None
+    mean_width_uncertainty_mm: float | None = None
+    max_width_uncertainty_mm: float | None = None
+    width_is_upper_bound: bool | None = None
+    width_source: str | None = None
+    photo_width_share: float | None = None
+    mask_mean_width_px: float | None = None
+
+
+@dataclass(kw_only=True, slots=True)
+class Defect(Sizes):
+    defect_id: int
+    category: str
+    cut_by_edge: bool
+    left_px: int
+    top_px: int
+    box_width_px: int
+    box_height_px: int
+    branch_count: int | None = None
+    junction_count: int | None = None
+    perimeter_px: float | None = None
+    max_caliper_px: float | None = None
+    min_caliper_px: float | None = None
+    perimeter_mm: float | None = None
+    max_caliper_mm: float | None = None
+    min_caliper_mm: float | None = None
+
+
+@dataclass(kw_only=True, slots=True)
+class Branch(Sizes):
+    defect_id: int
+    branch_id: int
+    # Columns as in PROFILE_COLUMNS; a row per station. Millimetres are NaN without a scale.
+    profile: np.ndarray = field(repr=False, compare=False)
+
+
+PROFILE_COLUMNS = ("x_px", "y_px", "distance_px", "width_px", "distance_mm", "width_mm")
+
+
+@dataclass
+class Measurement:
+    defects: list[Defect] = field(default_factory=list)
+    branches: list[Branch] = field(default_factory=list)

@@ -1,0 +1,40 @@
+"""The map from a photo's pixels to millimetres on the surface."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from crackkit.errors import CrackkitError
+
+
+@dataclass(frozen=True)
+class Scale:
+    homography: np.ndarray  # 3x3, from (x, y, 1) in pixels to the surface in millimetres
+    source: str
+    mm_per_px: float  # under perspective, as it is at the target
+    covered_xy: np.ndarray | None = None  # the outline of a target that hides the surface
+
+    @classmethod
+    def uniform(cls, mm_per_px: float, source: str = "given") -> "Scale":
+        require_positive(mm_per_px, "The scale in millimetres per pixel")
+        return cls(np.diag([mm_per_px, mm_per_px, 1.0]), source, mm_per_px)
+
+    def to_mm(self, points_xy: np.ndarray) -> np.ndarray:
+        return cv2.perspectiveTransform(points_xy[None].astype(float), self.homography)[0]
+
+    def mm2_per_px(self, points_xy: np.ndarray) -> np.ndarray:
+        """The area that a pixel covers at each point."""
+        depths = points_xy @ self.homography[2, :2] + self.homography[2, 2]
+        return np.asarray(abs(np.linalg.det(self.homography) / depths**3))
+
+    def mm_per_px_across(self, points_xy: np.ndarray, along_xy: np.ndarray) -> np.ndarray:
+        """The scale of widths, which are square to the crack on the surface, not in the photo."""
+        along_mm = self.to_mm(points_xy + along_xy / 2) - self.to_mm(points_xy - along_xy / 2)
+        return np.asarray(self.mm2_per_px(points_xy) / np.hypot(*along_mm.T))
+
+
+def require_positive(value: float, what: str) -> None:
+    if not (math.isfinite(value) and value > 0):
+        raise CrackkitError(f"{what} must be a number above zero, not {value}.")
