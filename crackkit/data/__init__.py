@@ -1,0 +1,1 @@
+"""Detectron2 datasets, augmentation and loaders."""

@@ -1,0 +1,117 @@
+"""CrackNet's training data as COCO files: the openly licensed sets, and generated scenes."""
+
+import multiprocessing
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from crackkit.data.tightening import label_obvious_crack, tighten
+from crackkit.errors import CrackkitError
+from crackkit.formats.coco import write_coco
+from crackkit.formats.labels import IGNORED, rasterise
+from crackkit.images.read import read_mask_values, read_photo
+from crackkit.images.write import write_jpeg
+from crackkit.synthetic.noise import log_uniform
+from crackkit.synthetic.scenes import random_scene
+
+Labelled = Iterator[tuple[Path, np.ndarray]]
+
+_SCENE_PX = 256
+_HRCDS_CRACK_RGB = (255, 0, 0)
+_HRCDS_SPALL_RGB = (128, 128, 128)
+
+
+def prepare_cracknet_sets(open_dir: Path, out_dir: Path, scene_count: int) -> None:
+    """Write the files that `configs/cracknet/` names. The sets' test splits are never read."""
+    surfaces = _photos(open_dir / "metu/train/crack_free")
+    roads = [path for path, _ in _sound_roads(open_dir / "dnit/train")]
+    sets = {
+        "uavcrack_train": _uavcrack(open_dir / "uavcrack/train"),
+        "uavcrack_val": _uavcrack(open_dir / "uavcrack/val"),
+        "crack-seg_train": _crack_seg(open_dir / "crack-seg/train"),
+        "metu_train": _metu(open_dir / "metu/train"),
+        "metu_val": _metu(open_dir / "metu/val"),
+        "dnit_train": _sound_roads(open_dir / "dnit/train"),
+        "hrcds_train": _hrcds(open_dir / "hrcds/train"),
+        "generated_train": _generated(out_dir / "generated", scene_count, surfaces + roads * 3),
+    }
+    for name, labelled in sets.items():
+        write_coco(out_dir / f"{name}.json", labelled, ["crack"])
+        print(f"Wrote {out_dir / name}.json")
+
+
+def _photos(folder: Path) -> list[Path]:
+    if photos := sorted(folder.glob("*.jpg")):
+        return photos
+    raise CrackkitError(f"{folder} holds no .jpg photos. datasets/README.md gives the layout.")
+
+
+def _uavcrack(split_dir: Path) -> Labelled:
+    for path in _photos(split_dir / "images"):
+        drawn = read_mask_values(split_dir / "masks" / f"{path.stem}.png") > 0
+        yield path, tighten(read_photo(path), drawn)
+
+
+def _crack_seg(split_dir: Path) -> Labelled:
+    for path in _photos(split_dir / "images"):
+        rgb = read_photo(path)
+        height, width = rgb.shape[:2]
+        drawn = np.zeros((height, width), bool)
+        for line in (split_dir / "labels" / f"{path.stem}.txt").read_text().splitlines():
+            polygon_xy = np.array(line.split()[1:], float).reshape(-1, 2) * (width, height)
+            if len(polygon_xy) >= 3:
+                drawn |= rasterise([[polygon_xy.ravel().tolist()]], (height, width))
+        yield path, tighten(rgb, drawn)
+
+
+def _metu(split_dir: Path) -> Labelled:
+    for path in _photos(split_dir / "cracked"):
+        if (labels := label_obvious_crack(read_photo(path))) is not None:
+            yield path, labels
+    # The rest serve as surfaces for generated cracks.
+    for path in _photos(split_dir / "crack_free")[::6]:
+        yield path, np.zeros(read_photo(path).shape[:2], np.uint8)
+
+
+def _sound_roads(split_dir: Path) -> Labelled:
+    """The set's crack labels are scribbles, so only frames without any are used."""
+    for path in _photos(split_dir / "images"):
+        cracks = read_mask_values(split_dir / "masks_crack" / f"{path.stem}.png")
+        if not cracks.any():
+            yield path, np.zeros(cracks.shape[:2], np.uint8)
+
+
+def _hrcds(split_dir: Path) -> Labelled:
+    for path in _photos(split_dir / "images"):
+        colours = read_photo(split_dir / "masks" / f"{path.stem}.png")
+        labels = tighten(read_photo(path), (colours == _HRCDS_CRACK_RGB).all(axis=2))
+        # Cracks inside a spall were not labelled.
+        labels[(colours == _HRCDS_SPALL_RGB).all(axis=2)] = IGNORED
+        yield path, labels
+
+
+def _generated(folder: Path, count: int, surfaces: list[Path]) -> Labelled:
+    # A forked process hangs on the OpenCV threads that it inherits.
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(None, spawn, initializer=cv2.setNumThreads, initargs=(0,)) as pool:
+        yield from pool.map(partial(_write_scene, folder, surfaces), range(count), chunksize=100)
+
+
+def _write_scene(folder: Path, surfaces: list[Path], seed: int) -> tuple[Path, np.ndarray]:
+    rng = np.random.default_rng(seed)
+    surface = None
+    if rng.random() < 0.3:
+        photo = read_photo(surfaces[rng.integers(len(surfaces))])
+        zoom = log_uniform(rng, 0.6, 1.3)
+        photo = cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        photo = np.pad(photo, ((0, _SCENE_PX), (0, _SCENE_PX), (0, 0)), "reflect")
+        top, left = (rng.integers(max(side - 2 * _SCENE_PX, 1)) for side in photo.shape[:2])
+        surface = photo[top : top + _SCENE_PX, left : left + _SCENE_PX]
+    rgb, mask = random_scene(rng, (_SCENE_PX, _SCENE_PX), surface)
+    path = folder / f"{seed:05}.jpg"
+    write_jpeg(path, rgb, quality=int(rng.integers(70, 97)))
+    return path, mask.view(np.uint8)

@@ -1,0 +1,152 @@
+"""Checkpoints that load whole or not at all, run no code, and are never half written."""
+
+import json
+import pickle
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import timm
+import torch
+from fvcore.common.checkpoint import Checkpointer
+from safetensors import SafetensorError, safe_open
+from torch import Tensor, nn
+
+from crackkit.errors import CrackkitError
+from crackkit.files import replacing
+from crackkit.weights import WEIGHTS_DIR
+
+_SHIPPED = "crackkit://"
+_IMAGENET = "timm://"
+
+
+class StrictCheckpointer(Checkpointer):
+    """Stands in for Detectron2's, which only warns when weights do not fit."""
+
+    def __init__(
+        self,
+        model: nn.Module,
+        class_names: Sequence[str],
+        save_dir: str = "",
+        **checkpointables: Any,
+    ) -> None:
+        super().__init__(model, save_dir, **checkpointables)
+        self._class_names = list(class_names)
+
+    def save(self, name: str, **extras: Any) -> None:
+        """Save everything that resuming needs, and make it the checkpoint to resume from."""
+        states = {key: part.state_dict() for key, part in self.checkpointables.items()}
+        self.save_weights(Path(self.save_dir, f"{name}.pth"), **states, **extras)
+        with replacing(Path(self.save_dir, "last_checkpoint")) as scratch:
+            scratch.write_text(f"{name}.pth")
+
+    def save_weights(self, path: Path, **extras: Any) -> None:
+        """Save the model as `.pth`, or without `extras` as `.safetensors`."""
+        weights = {key: value.contiguous() for key, value in self.model.state_dict().items()}
+        with replacing(path) as scratch:
+            if path.suffix == ".safetensors":
+                metadata = {"class_names": json.dumps(self._class_names)}
+                scratch.write_bytes(safetensors.torch.save(weights, metadata))
+            else:
+                torch.save({"model": weights, "class_names": self._class_names, **extras}, scratch)
+
+    def load(self, path: str, checkpointables: list[str] | None = None) -> dict[str, Any]:
+        """Load every weight, and the named states (all of them by default)."""
+        checkpoint = read_checkpoint(path)
+        self._load_weights(path, checkpoint)
+        for key in self.checkpointables if checkpointables is None else checkpointables:
+            if key not in checkpoint:
+                raise CrackkitError(
+                    f"{path} holds no {key} state. Start from it with MODEL.WEIGHTS."
+                )
+            self.checkpointables[key].load_state_dict(checkpoint.pop(key))
+        return checkpoint
+
+    def start_from(self, source: str, fresh_prefixes: Sequence[str] = ()) -> None:
+        """Load a new run's first weights: a checkpoint, `timm://NAME` for the backbone, or none."""
+        if source.startswith(_IMAGENET):
+            weights = _imagenet_weights(source.removeprefix(_IMAGENET))
+            own = self.model.state_dict()
+            backbone = {f"backbone.{key}": value for key, value in weights.items()}
+            others = [key for key in own if not key.startswith("backbone.")]
+            self._load_weights(
+                source, {"model": {k: backbone[k] for k in backbone if k in own}}, others
+            )
+        elif source:
+            self._load_weights(source, read_checkpoint(source), fresh_prefixes)
+
+    def _load_weights(
+        self, source: str, checkpoint: dict[str, Any], fresh_prefixes: Sequence[str] = ()
+    ) -> None:
+        remedy = (
+            "Use the config that it was trained with or, to train on from it, "
+            "list what starts afresh in MODEL.FRESH_PARAMETERS."
+        )
+        saved_names = checkpoint.get("class_names", self._class_names)
+        if saved_names != self._class_names and not fresh_prefixes:
+            raise CrackkitError(f"{source} finds {saved_names}, not {self._class_names}. {remedy}")
+        own, saved = (
+            {
+                key: value
+                for key, value in weights.items()
+                if not key.startswith(tuple(fresh_prefixes))
+            }
+            for weights in (self.model.state_dict(), checkpoint.pop("model"))
+        )
+        misfits = [
+            *(f"{key} is missing" for key in own if key not in saved),
+            *(f"{key} is not in the model" for key in saved if key not in own),
+            *(
+                f"{key} is {tuple(saved[key].shape)}, not {tuple(own[key].shape)}"
+                for key in own
+                if key in saved and saved[key].shape != own[key].shape
+            ),
+        ]
+        if misfits:
+            raise CrackkitError(
+                f"{source} does not fit the model in {len(misfits)} places: "
+                f"{'; '.join(misfits[:3])}. {remedy}"
+            )
+        self.model.load_state_dict(saved, strict=False)
+
+
+def checkpoint_path(source: str) -> Path:
+    shipped = source.startswith(_SHIPPED)
+    return WEIGHTS_DIR / source.removeprefix(_SHIPPED) if shipped else Path(source)
+
+
+def read_checkpoint(source: str) -> dict[str, Any]:
+    """Read a local file, or `crackkit://NAME` from the shipped weights."""
+    path = checkpoint_path(source)
+    if path.suffix not in (".pth", ".safetensors") or not path.is_file():
+        raise CrackkitError(
+            f"The weights {source!r} are not a .pth or .safetensors file on this computer. "
+            "Name one in MODEL.WEIGHTS or --weights. Pickles (.pkl) and URLs are not loaded."
+        )
+    try:
+        if path.suffix == ".pth":
+            checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        else:
+            with safe_open(path, framework="pt") as stored:
+                names = (stored.metadata() or {}).get("class_names")
+            checkpoint = {"model": safetensors.torch.load_file(path)}
+            checkpoint |= {"class_names": json.loads(names)} if names else {}
+    except (pickle.UnpicklingError, SafetensorError, RuntimeError, EOFError, OSError) as error:
+        raise CrackkitError(
+            f"{source} is damaged, or holds more than tensors and could run code. "
+            "Copy it again, or use an earlier checkpoint."
+        ) from error
+    if not isinstance(checkpoint, dict) or "model" not in checkpoint:
+        raise CrackkitError(f"{source} has no 'model' entry. Save it as {{'model': state_dict}}.")
+    return checkpoint
+
+
+def _imagenet_weights(name: str) -> dict[str, Tensor]:
+    try:
+        return dict(timm.create_model(name, pretrained=True).state_dict())
+    except (RuntimeError, OSError) as error:
+        raise CrackkitError(
+            f"timm could not fetch the weights {name!r} from huggingface.co ({error}). Check the "
+            f"name and the connection, or set MODEL.WEIGHTS {_SHIPPED}cracknet.safetensors."
+        ) from error

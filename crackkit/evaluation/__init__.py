@@ -1,0 +1,1 @@
+"""Scores, and the Detectron2 evaluator that reports them."""

@@ -1,0 +1,46 @@
+"""Detectron2's view of `scores`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from detectron2.evaluation import DatasetEvaluator
+from detectron2.utils import comm
+
+from crackkit.evaluation.scores import count_matches, pooled_scores
+
+
+class DenseEvaluator(DatasetEvaluator):
+    """Scores label maps at native size: `dense` is the mean over classes."""
+
+    def __init__(self, class_names: Sequence[str]) -> None:
+        self._class_names = class_names
+        self.reset()
+
+    def reset(self) -> None:
+        self._counts: list[list[Counter[str]]] = []
+
+    def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
+        class_ids = range(1, len(self._class_names) + 1)
+        for example, output in zip(inputs, outputs, strict=True):
+            predicted, true = output["labels"].numpy(), example["sem_seg"].numpy()
+            self._counts.append([count_matches(predicted, true, k) for k in class_ids])
+
+    def evaluate(self) -> dict[str, dict[str, float]] | None:
+        counts = [image for part in comm.gather(self._counts) for image in part]
+        if not comm.is_main_process():
+            return None
+        by_class = [pooled_scores(of_class) for of_class in zip(*counts, strict=True)]
+        results = {
+            "dense": {name: mean_of_known([s[name] for s in by_class]) for name in by_class[0]}
+        }
+        if len(by_class) > 1:
+            for class_name, scores in zip(self._class_names, by_class, strict=True):
+                results[f"class_{class_name}"] = scores
+        return results
+
+
+def mean_of_known(scores: Sequence[float]) -> float:
+    known = [score for score in scores if not np.isnan(score)]
+    return float(np.mean(known)) if known else np.nan

@@ -1,0 +1,1 @@
+"""Heads that turn backbone features into full-resolution logits."""

@@ -1,0 +1,1 @@
+"""Photo to label map, for any network: tiles, scales and the exported-model runtime."""

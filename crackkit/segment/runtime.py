@@ -1,0 +1,54 @@
+"""Running an exported model with OpenVINO."""
+
+import hashlib
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import openvino
+
+from crackkit.cores import core_count
+from crackkit.errors import CrackkitError
+from crackkit.segment.segmenter import Segmenter
+from crackkit.segment.spec import METADATA_KEY, SegmenterSpec
+
+
+@dataclass(frozen=True)
+class Model:
+    """A segmenter, and what identifies it in a result folder."""
+
+    segmenter: Segmenter
+    name: str
+    sha256: str
+
+
+def load_exported(path: Path) -> Model:
+    try:
+        content = path.read_bytes()
+        core = openvino.Core()
+        graph = core.read_model(content)
+        spec = SegmenterSpec.from_json(graph.get_rt_info(["framework", METADATA_KEY]).astype(str))
+    except (OSError, ValueError) as error:
+        raise CrackkitError(f"The model {path} cannot be read: {error}") from error
+    except RuntimeError as error:
+        raise CrackkitError(
+            f"{path} is not a crackkit model. Make one with `crackkit export`."
+        ) from error
+    # A stream per core, each on its own tile, beats all cores sharing one tile.
+    settings = {
+        "NUM_STREAMS": core_count(),
+        "INFERENCE_NUM_THREADS": core_count(),
+        "ENABLE_CPU_PINNING": False,
+        # Some CPUs default to 16 bits, which would give other masks than the rest do.
+        "INFERENCE_PRECISION_HINT": "f32",
+    }
+    compiled, per_thread = core.compile_model(graph, "CPU", settings), threading.local()
+
+    def network(rgb: np.ndarray) -> np.ndarray:
+        if not hasattr(per_thread, "request"):
+            per_thread.request = compiled.create_infer_request()
+        scores: np.ndarray = per_thread.request.infer(rgb[None], share_inputs=True)[0][0]
+        return scores
+
+    return Model(Segmenter(network, spec), path.name, hashlib.sha256(content).hexdigest())

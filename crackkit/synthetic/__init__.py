@@ -1,0 +1,1 @@
+"""Generated surfaces, cracks and look-alikes, with exact labels."""
