@@ -1,0 +1,38 @@
+"""The `crackkit` command. Its modules import nothing heavy until a command runs."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+
+from crackkit import __version__
+from crackkit.cli import export, inspect, measure, samples, target, train
+from crackkit.errors import CrackkitError
+
+_COMMANDS = (inspect, measure, target, samples, train, export)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Return 0 if all was done, 1 if some inputs failed, 2 if the command could not run."""
+    parser = argparse.ArgumentParser(
+        prog="crackkit", description="Find and measure cracks in photos."
+    )
+    parser.add_argument("--version", action="version", version=f"crackkit {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in _COMMANDS:
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # file names may be in any script
+    try:
+        return int(args.run(args))
+    except (CrackkitError, OSError) as error:
+        # A loader process wraps its error in a traceback.
+        print(f"crackkit: {str(error).rpartition('CrackkitError: ')[2].strip()}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("crackkit: interrupted", file=sys.stderr)
+        return 130

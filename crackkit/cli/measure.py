@@ -1,0 +1,41 @@
+"""Measure the defects in mask images, COCO files and LabelMe files."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+import crackkit
+from crackkit.cli.survey_arguments import add_survey_arguments, summarise, survey_options
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("masks", type=Path, nargs="+", metavar="MASKS", help="files or folders")
+    add_survey_arguments(parser)
+    parser.add_argument("--photos", type=Path, metavar="DIR", help="take widths from these photos")
+    parser.add_argument(
+        "--mask-class",
+        type=_name_and_value,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a category's grey level or #rrggbb colour in mask images; may be repeated",
+    )
+
+
+def run(args: Namespace) -> int:
+    survey = crackkit.measure_masks(
+        args.masks,
+        args.out,
+        photos=args.photos,
+        mask_classes=dict(args.mask_class),
+        options=survey_options(args),
+        overwrite=args.overwrite,
+        progress=True,
+    )
+    return summarise(survey)
+
+
+def _name_and_value(text: str) -> tuple[str, str]:
+    name, _, value = text.rpartition("=")
+    if not name:
+        raise ArgumentTypeError(f"write {text!r} as NAME=VALUE, such as crack=255")
+    return name, value

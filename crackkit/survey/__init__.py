@@ -1,0 +1,1 @@
+"""Batches of photos or masks to a result folder."""

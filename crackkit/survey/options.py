@@ -1,0 +1,51 @@
+"""The choices that `inspect` and `measure` share."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from crackkit.errors import CrackkitError
+from crackkit.measure.bands import WidthBands
+from crackkit.scales import GivenScale, ScaleSource, ScaleTable
+
+_CRACK_WORDS = ("crack", "fissur", "grieta", "riss", "裂", "трещин")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    scale: ScaleSource | None = None
+    bands: WidthBands | None = None
+    travel_deg: float = 0  # the direction of travel, clockwise from the top of the photo
+    crack_classes: tuple[str, ...] = ()  # categories that are cracks though not named so
+    min_area_px: int = 1
+    profiles: bool = False  # also write profiles.csv
+
+    def settled(self, mm_per_px: float | None) -> "Options":
+        """Take in the `mm_per_px` shorthand, and refuse what cannot work."""
+        if mm_per_px is not None and self.scale is not None:
+            raise CrackkitError("Give the scale one way: mm_per_px or Options.scale, not both.")
+        scale = self.scale if mm_per_px is None else GivenScale(mm_per_px)
+        if self.bands and not scale:
+            raise CrackkitError(
+                "Width bands are in millimetres. Give a scale, such as --mm-per-px."
+            )
+        if not math.isfinite(self.travel_deg):
+            raise CrackkitError(f"--travel-deg must be an angle, not {self.travel_deg}.")
+        return replace(self, scale=scale)
+
+    def is_crack(self, category: str) -> bool:
+        """Other categories are area defects, which get no width."""
+        name = category.casefold()
+        return name in map(str.casefold, self.crack_classes) or any(w in name for w in _CRACK_WORDS)
+
+    def files(self) -> list[Path]:
+        """Input files that are not images."""
+        return [self.scale.path] if isinstance(self.scale, ScaleTable) else []
+
+    def described(self) -> dict[str, Any]:
+        return {
+            **vars(self),
+            "scale": self.scale and repr(self.scale),
+            "bands": self.bands and repr(self.bands),
+        }
