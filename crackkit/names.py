@@ -38,7 +38,7 @@ def pair_names(names: Sequence[str], candidates: Iterable[str]) -> dict[str, str
 
 
 def _tidy(name: str) -> PurePosixPath:
-    return PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/"))
+    return PurePosixPath(unicodedata.normalize("NFKC", name).casefold().replace("\\", "/"))
 
 
 def _stem(path: PurePosixPath) -> str:

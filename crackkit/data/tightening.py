@@ -21,7 +21,7 @@ def tighten(rgb: np.ndarray, loose: np.ndarray, widest_px: int = 13) -> np.ndarr
     crack = (depth > _EDGE_DEPTH_SHARE * deepest) & (deepest > _FAINTEST_GREY_LEVELS)
     crack = cv2.morphologyEx(crack.view(np.uint8), cv2.MORPH_CLOSE, _disc(widest_px // 8))
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(crack)
-    labels = crack * (stats[:, cv2.CC_STAT_AREA] >= 20)[pieces]
+    labels = crack * np.take(stats[:, cv2.CC_STAT_AREA] >= 20, np.asarray(pieces, int))
     labels[(loose & ~_grown(labels > 0, 2)) | (crack > labels)] = IGNORED
     return labels
 

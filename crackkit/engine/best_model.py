@@ -8,7 +8,6 @@ import numpy as np
 from detectron2.evaluation.testing import flatten_results_dict
 
 from crackkit.engine.checkpoint import StrictCheckpointer, read_checkpoint
-from crackkit.errors import CrackkitError
 from crackkit.evaluation.dense_evaluator import mean_of_known
 
 
@@ -21,8 +20,6 @@ def keep_if_best(
     """
     scores = flatten_results_dict(results)
     wanted = [value for name, value in scores.items() if f"/{name}".endswith(f"/{metric}")]
-    if not wanted:
-        raise CrackkitError(f"TEST.BEST_METRIC is {metric!r}; choose one of {list(scores)}.")
     score = mean_of_known(wanted)
     path = Path(checkpointer.save_dir, "model_best.pth")
     if score > (read_checkpoint(str(path))["score"] if path.exists() else -np.inf):

@@ -1,5 +1,6 @@
 """crackkit's config keys, and a loader that runs no code and fetches nothing."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -77,6 +78,7 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> CfgNode:
         _set(cfg, key, value, source=str(path))
     for key, value in zip(overrides[::2], overrides[1::2], strict=True):
         _set(cfg, key, value, source="The overrides")
+    _check_ranges(cfg, path)
     if cfg.MODEL.DEVICE == "auto":
         cfg.MODEL.DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
     if cfg.MODEL.DEVICE.startswith("cuda") and not torch.cuda.is_available():
@@ -87,6 +89,28 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> CfgNode:
     cfg.SOLVER.STEPS = tuple(step for step in cfg.SOLVER.STEPS if step < cfg.SOLVER.MAX_ITER)
     cfg.freeze()
     return cfg
+
+
+def _check_ranges(cfg: CfgNode, path: Path) -> None:
+    dense, names, zooms = cfg.MODEL.DENSE, cfg.MODEL.CLASS_NAMES, cfg.INPUT.ZOOM_RANGE
+    factors = itertools.pairwise((1, *dense.COARSE_FACTORS))
+    rules = {
+        "SOLVER.MAX_ITER must be 1 or more": cfg.SOLVER.MAX_ITER > 0,
+        "SOLVER.IMS_PER_BATCH must be 1 or more": cfg.SOLVER.IMS_PER_BATCH > 0,
+        "INPUT.ZOOM_RANGE must be two rising numbers": len(zooms) == 2 and 0 < zooms[0] <= zooms[1],
+        "MODEL.CLASS_NAMES must be 1 to 254 different names": 0
+        < len(set(names))
+        == len(names)
+        < 255,
+        "MODEL.DENSE.THRESHOLD must be between 0 and 1": 0 < dense.THRESHOLD < 1,
+        "MODEL.DENSE.PEAK_THRESHOLD must be from 0 to below 1": 0 <= dense.PEAK_THRESHOLD < 1,
+        "MODEL.DENSE.TILE_PX must be above MARGIN_PX": dense.TILE_PX > dense.MARGIN_PX >= 0,
+        "MODEL.DENSE.COARSE_FACTORS must be rising multiples, such as [4, 16]": all(
+            larger > smaller and larger % smaller == 0 for smaller, larger in factors
+        ),
+    }
+    if broken := [rule for rule, is_kept in rules.items() if not is_kept]:
+        raise CrackkitError(f"{path}: {'; '.join(broken)}.")
 
 
 class _LocalCfgNode(CfgNode):

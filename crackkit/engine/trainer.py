@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from detectron2.config import CfgNode
 from detectron2.engine import DefaultTrainer, HookBase, hooks
-from detectron2.evaluation import DatasetEvaluator
 from detectron2.solver import build_optimizer, get_default_optimizer_params
 from detectron2.solver.build import maybe_add_gradient_clipping
 from detectron2.utils import comm
@@ -26,6 +25,11 @@ class Trainer(DefaultTrainer):
     """Detectron2's trainer with crackkit's data, scores and checkpoints."""
 
     def __init__(self, cfg: CfgNode) -> None:
+        metrics = self.build_evaluator(cfg, "").metric_names()
+        if cfg.TEST.BEST_METRIC not in metrics:
+            raise CrackkitError(
+                f"TEST.BEST_METRIC is {cfg.TEST.BEST_METRIC!r}; use one of {metrics}."
+            )
         self.results: dict[str, Any] = {}
         super().__init__(cfg)
 
@@ -64,6 +68,10 @@ class Trainer(DefaultTrainer):
     @classmethod
     def build_model(cls, cfg: CfgNode) -> Any:
         model: Any = build_untrained_model(cfg)
+        if cfg.INPUT.CROP_PX % model.spec.stride_px:
+            raise CrackkitError(
+                f"INPUT.CROP_PX is {cfg.INPUT.CROP_PX}; use a multiple of {model.spec.stride_px}."
+            )
         return model.to(memory_format=torch.channels_last)
 
     @classmethod
@@ -89,5 +97,5 @@ class Trainer(DefaultTrainer):
         return loaders.build_test_loader(cfg, dataset_name)
 
     @classmethod
-    def build_evaluator(cls, cfg: CfgNode, dataset_name: str) -> DatasetEvaluator:
+    def build_evaluator(cls, cfg: CfgNode, dataset_name: str) -> DenseEvaluator:
         return DenseEvaluator(cfg.MODEL.CLASS_NAMES)

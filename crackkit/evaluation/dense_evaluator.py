@@ -18,6 +18,12 @@ class DenseEvaluator(DatasetEvaluator):
         self._class_names = class_names
         self.reset()
 
+    def metric_names(self) -> list[str]:
+        """The results for which higher is better."""
+        classes = [f"class_{name}" for name in self._class_names if len(self._class_names) > 1]
+        scores = [name for name in pooled_scores([]) if name != "flagged"]
+        return [f"{task}/{score}" for task in ("dense", *classes) for score in scores]
+
     def reset(self) -> None:
         self._counts: list[list[Counter[str]]] = []
 

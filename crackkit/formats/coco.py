@@ -13,8 +13,7 @@ import numpy as np
 from pycocotools import mask as rle_tools
 
 from crackkit.files import replacing
-from crackkit.formats.labels import IGNORED, Labels, rasterise
-from crackkit.images.read import check_size
+from crackkit.formats.labels import IGNORED, Labels, Segmentation, category_name, rasterise
 
 
 def write_coco(
@@ -38,7 +37,7 @@ def write_coco(
 
 def read_coco(document: dict[str, Any]) -> list[tuple[str, Callable[[], Labels]]]:
     """Each image's file name, and a function that draws its labels when they are wanted."""
-    names = {category["id"]: str(category["name"]) for category in document["categories"]}
+    names = {category["id"]: category_name(category["name"]) for category in document["categories"]}
     annotations: dict[Any, list[dict[str, Any]]] = {image["id"]: [] for image in document["images"]}
     if len(annotations) < len(document["images"]):
         raise ValueError("an image id is used twice")
@@ -56,8 +55,8 @@ def _labels(
     image: dict[str, Any], annotations: list[dict[str, Any]], names: dict[Any, str]
 ) -> Labels:
     shape = int(image["height"]), int(image["width"])
-    check_size(image["file_name"], *shape[::-1])
-    labels, outlines = Labels(shape), defaultdict(list)
+    labels = Labels(shape)
+    outlines: dict[str, list[Segmentation]] = defaultdict(list)
     for annotation in annotations:
         category, segmentation = names[annotation["category_id"]], annotation.get("segmentation")
         if not segmentation:

@@ -77,7 +77,14 @@ def _document(path: Path) -> dict[str, Any]:
 def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
-    except (KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (
+        KeyError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise CrackkitError(f"{path} is broken: {cause}. Mend it, or export it again.") from error
 

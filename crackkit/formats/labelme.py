@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from crackkit.formats.labels import Labels, Segmentation, checked_points, rasterise
-from crackkit.images.read import check_size, read_mask_values
+from crackkit.errors import CrackkitError
+from crackkit.formats.labels import Labels, Segmentation, category_name, checked_points, rasterise
+from crackkit.images.read import read_mask_values
 
 _CIRCLE_TURNS = np.linspace(0, 2 * np.pi, 128, endpoint=False)
 
 
 def read_labelme(document: dict[str, Any]) -> Labels:
     shape = int(document["imageHeight"]), int(document["imageWidth"])
-    check_size(document.get("imagePath"), *shape[::-1])
     labels, bitmaps = Labels(shape), []
     outlines: dict[str, list[Segmentation]] = defaultdict(list)
     for drawn in document["shapes"]:
-        category, kind = str(drawn["label"]), drawn.get("shape_type") or "polygon"
+        category, kind = category_name(drawn["label"]), drawn.get("shape_type") or "polygon"
         points_xy = checked_points(drawn["points"], shape)
         if kind == "mask":
             bitmaps.append((category, points_xy, drawn["mask"]))
@@ -52,7 +52,10 @@ def _polygon_xy(kind: str, points_xy: np.ndarray) -> np.ndarray:
 
 def _paste(mask: np.ndarray, box_xy: np.ndarray, encoded: str) -> None:
     """The bitmap sits at its box's top left corner, which may be fractional or off the image."""
-    rows, columns = np.nonzero(read_mask_values(io.BytesIO(base64.b64decode(encoded))))[:2]
+    try:
+        rows, columns = np.nonzero(read_mask_values(io.BytesIO(base64.b64decode(encoded))))[:2]
+    except CrackkitError as error:
+        raise ValueError("a mask shape does not hold a readable PNG") from error
     left, top = np.rint(box_xy.min(axis=0)).astype(int)
     rows, columns = rows + top, columns + left
     inside = (rows >= 0) & (rows < mask.shape[0]) & (columns >= 0) & (columns < mask.shape[1])

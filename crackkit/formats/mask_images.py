@@ -27,9 +27,10 @@ def read_mask_image(path: Path, classes: Mapping[str, str] | None = None) -> Lab
         marked = brightness > top / 2
         if ((brightness > 0.15 * top) & (brightness < 0.85 * top)).mean() > _PHOTO_MID_TONE_SHARE:
             raise CrackkitError(f"{path} looks like a photo, not a mask. Use `crackkit inspect`.")
+        shades = _pure_colours(values[marked] > top / 2)
     if classes:
         return Labels(shape, _by_class(values, classes, is_soft))
-    if not is_soft and len(shades) > 1 and not _all_white(shades):
+    if len(shades) > 1 and not _all_white(shades):
         listed = ", ".join(_spelled(shade) for shade in shades)
         raise CrackkitError(
             f"{path} holds several classes ({listed}). Say which is which, for example: "
@@ -80,6 +81,14 @@ def _shades(marked: np.ndarray) -> np.ndarray:
         return np.unique(marked[:1] if is_single else marked)[:, None]
     packed = np.unique(marked @ np.array([1 << 16, 1 << 8, 1]))
     return np.asarray(packed[:, None] >> np.array([16, 8, 0]) & 255)
+
+
+def _pure_colours(channels_on: np.ndarray) -> np.ndarray:
+    """The saturated colours that hold a fair share of a soft mask; the rest are its edges."""
+    pure = channels_on.astype(np.uint8) * np.uint8(255)
+    shades = _shades(pure)
+    shares = [(pure.reshape(len(pure), -1) == shade).all(axis=1).mean() for shade in shades]
+    return shades[np.array(shares) > 0.05]
 
 
 def _all_white(shades: np.ndarray) -> bool:

@@ -19,7 +19,7 @@ IMAGE_SUFFIXES = frozenset(
 )
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 
-# Pillow's own guard starts at 89 megapixels, which phones exceed; `check_size` replaces it.
+# Pillow's own guard starts at 89 megapixels, which phones exceed; the limit above replaces it.
 Image.MAX_IMAGE_PIXELS = None
 
 _TO_UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
@@ -76,14 +76,6 @@ def read_camera_tags(path: Path) -> dict[int, Any]:
         return dict(image.getexif().get_ifd(ExifTags.IFD.Exif))
 
 
-def check_size(name: object, width_px: int, height_px: int) -> None:
-    if not 0 < width_px * height_px <= MAX_MEGAPIXELS * 10**6 or width_px < 0:
-        raise CrackkitError(
-            f"{name} is {width_px}x{height_px} px; the limit is {MAX_MEGAPIXELS} megapixels. "
-            "Cut it into parts."
-        )
-
-
 @contextmanager
 def _opened(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
     try:
@@ -92,7 +84,11 @@ def _opened(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
             path.open("rb") if isinstance(path, Path) else path as stream,
             Image.open(stream, formats=_FORMATS) as image,
         ):
-            check_size(path, *image.size)
+            if image.width * image.height > MAX_MEGAPIXELS * 10**6:
+                raise CrackkitError(
+                    f"{path} is {image.width}x{image.height} px; the limit is {MAX_MEGAPIXELS} "
+                    "megapixels. Cut it into parts."
+                )
             yield image
     except UnidentifiedImageError as error:
         raise CrackkitError(

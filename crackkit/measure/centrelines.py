@@ -108,6 +108,10 @@ def _branch_lines(graph: BranchGraph, solid: np.ndarray) -> Polylines:
     ends = lines.points[lines.ends]
     tips, forks = ends[is_tip], graph.is_junction
     tip_px = reach_px(solid, tips[:, :2], outwards[is_tip], 3.5 * tips[:, RADIUS] + 4)
+    # A ray may slip out of a hairline's side before it has made up what was cut off.
+    cut_off_xy = graph.lines.xy[graph.lines.ends[is_tip]] - tips[:, :2]
+    hairline_px = ((cut_off_xy * outwards[is_tip]).sum(axis=1) + 0.5) * (tips[:, RADIUS] < 1)
+    tip_px = np.maximum(tip_px, hairline_px)
     ends[is_tip, :2] += outwards[is_tip] * tip_px[:, None]
     thinned = graph.lines.points[graph.lines.ends[forks]]
     ends[forks] = _meeting_points(graph.junctions[forks], thinned, ends[forks, :2], outwards[forks])

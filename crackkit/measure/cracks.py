@@ -90,7 +90,7 @@ def _sizes(
     columns = dict(areas)
     for stations in units:
         unit, groups = stations.unit, Groups(count, group_of_station, stations.lines.shares())
-        widths, lengths = profile.widths_px * stations.per_px, groups.total()
+        widths, lengths = profile.widths_px * stations.per_px, groups.sizes
         median, p95, widest = groups.members_at(widths, [0.5, 0.95, 1.001])
         mean = np.where(from_photo, groups.mean(widths), areas[stations.area_unit] / lengths)
         mean_doubt_px = np.hypot(
@@ -140,4 +140,4 @@ def _profile_tables(profile: WidthProfile, units: list[_Stations]) -> np.ndarray
     for column, stations in zip((2, 4), units, strict=False):
         table[:, column] = stations.lines.from_ends[0]
         table[:, column + 1] = profile.widths_px * stations.per_px
-    return np.fromiter(np.split(table, lines.firsts[1:]), object)
+    return np.fromiter((table[first : last + 1] for first, last in lines.ends.T.tolist()), object)

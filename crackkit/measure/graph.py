@@ -35,14 +35,14 @@ def trace_branches(mask: np.ndarray) -> BranchGraph:
     while True:
         degrees = np.bincount(links.ravel(), minlength=len(nodes))
         path, counts = _paths(links, degrees)
-        lines = Polylines(nodes[path], counts)
+        lines = Polylines(nodes.take(path, axis=0), counts)
         ends = path[lines.ends]
         spurs = _spurs(lines, ends, degrees)
         if not spurs.any():
             break
         gone = np.zeros(len(nodes), bool)
         gone[path[spurs[lines.line_of_point]]] = True
-        links = links[:, ~(gone & (degrees < 3))[links].any(axis=0)]
+        links = links.compress(~(gone & (degrees < 3))[links].any(axis=0), axis=1)
     junctions = np.where(degrees[ends] == 1, TIP, ends)
     graph = BranchGraph(lines, junctions, degrees[ends] > 2, lines.xy[lines.firsts].astype(int))
     # Twice, because a crossing can thin to as many as four junctions.
@@ -56,11 +56,11 @@ def _links(pixels: np.ndarray, row_px: int) -> np.ndarray:
         found = np.searchsorted(pixels, pixels + offset).clip(max=len(pixels) - 1)
         return np.where(pixels[found] == pixels + offset, found, -1)
 
-    west, east, south = neighbour(-1), neighbour(1), neighbour(row_px)
-    south_west = np.where((west < 0) & (south < 0), neighbour(row_px - 1), -1)
+    east, south = neighbour(1), neighbour(row_px)
+    south_west = np.where((np.roll(east, 1) < 0) & (south < 0), neighbour(row_px - 1), -1)
     south_east = np.where((east < 0) & (south < 0), neighbour(row_px + 1), -1)
     others = np.concatenate([east, south, south_west, south_east])
-    return np.stack([np.tile(np.arange(len(pixels)), 4), others])[:, others >= 0]
+    return np.stack([np.tile(np.arange(len(pixels)), 4), others]).compress(others >= 0, axis=1)
 
 
 def _paths(links: np.ndarray, degrees: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,6 @@
 """Finding a crack's two edges in the grey profile across it."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
@@ -19,13 +18,15 @@ _PROFILES_AT_ONCE = 4096
 @dataclass(frozen=True)
 class GreyWidths:
     half_depth_px: np.ndarray  # the dark valley's width, halfway down
-    edge_px: np.ndarray  # the run in which a side falls from 30% to 70% of its depth
+    edges_px: (
+        np.ndarray
+    )  # (2, stations): the run in which each side falls from 30% to 70% of its depth
     is_reliable: np.ndarray
 
 
 def grey_widths(grey: np.ndarray, sections: Sections) -> GreyWidths:
     count = len(sections.widths_px)
-    result = GreyWidths(np.zeros(count), np.zeros(count), np.zeros(count, bool))
+    result = GreyWidths(np.zeros(count), np.zeros((2, count)), np.zeros(count, bool))
     # Stations of like width share one set of offsets, so that they are read as one array.
     size_classes = np.ceil(np.log(1.2 * sections.widths_px + 6) / np.log(1.4))
     for size_class in np.unique(size_classes[sections.is_clean]):
@@ -42,29 +43,19 @@ def grey_widths(grey: np.ndarray, sections: Sections) -> GreyWidths:
                     grey, origins_xy, normals_xy, offsets_px, cv2.BORDER_REPLICATE
                 )
             in_mask = abs(offsets_px) <= sections.widths_px[batch, None] / 2 + 0.5
-            width, edge, reliable = _valleys(profiles / len(_ALONG_CRACK_PX), in_mask)
-            result.half_depth_px[batch], result.edge_px[batch] = width * step_px, edge * step_px
+            width, edges, reliable = read_valleys(profiles / len(_ALONG_CRACK_PX), in_mask)
+            result.half_depth_px[batch], result.edges_px[:, batch] = (
+                width * step_px,
+                edges * step_px,
+            )
             result.is_reliable[batch] = reliable
     return result
 
 
-@cache
-def blurred_slot_table() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Slots of known width under a Gaussian blur, and the half-depth widths and edge runs that
-    are read from them. All three are in units of the blur's deviation."""
-    per_unit = 20
-    widths = np.geomspace(1.2, 40, 60)
-    offsets = np.arange(-50 * per_unit, 50 * per_unit + 1) / per_unit
-    slots = ((widths[:, None] / 2 - abs(offsets)) * per_unit + 0.5).clip(0, 1).astype(np.float32)
-    profiles = 200 - 150 * cv2.GaussianBlur(slots, (8 * per_unit + 1, 1), per_unit)
-    half_depth, edge, _ = _valleys(profiles, slots > 0)
-    return widths, half_depth / per_unit, edge / per_unit
-
-
-def _valleys(
+def read_valleys(
     profiles: np.ndarray, in_mask: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's half-depth width and edge run, in samples, and whether to trust them."""
+    """Each row's half-depth width and edge runs, in samples, and whether to trust them."""
     rows, length = np.arange(len(profiles)), profiles.shape[1]
     masked = np.where(in_mask, profiles, np.inf)
     darkest = masked.argmin(axis=1)
@@ -81,7 +72,7 @@ def _valleys(
         _FAINTEST_GREY_LEVELS, _LEAST_CONTRAST_TO_TEXTURE * textures
     )
 
-    width, edge = np.full(len(rows), 1.0 - length), np.zeros(len(rows))
+    width, edges = np.full(len(rows), 1.0 - length), []
     for outwards, depth in zip((slice(None, None, -1), slice(None)), depths, strict=True):
         heights = (profiles[:, outwards] - floor[:, None]) / depth.clip(1e-3)[:, None]
         # Start from the outermost dark sample in the mask, past any bright debris.
@@ -89,9 +80,9 @@ def _valleys(
         start = length - 1 - dark[:, ::-1].argmax(axis=1)
         half = _rise_through(heights, 0.5, start)
         width += half
-        edge += (_rise_through(heights, 0.7, start) - _rise_through(heights, 0.3, start)) / 2
+        edges.append(_rise_through(heights, 0.7, start) - _rise_through(heights, 0.3, start))
         reliable &= (half > start) & (half < length - length // 6)
-    return width, edge, reliable & (width > 0)
+    return width, np.array(edges), reliable & (width > 0)
 
 
 def _rise_through(heights: np.ndarray, level: float, start: np.ndarray) -> np.ndarray:

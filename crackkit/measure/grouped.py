@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,24 +15,29 @@ class Groups:
     group_of_member: np.ndarray
     weights: np.ndarray
 
-    def total(self, values: np.ndarray | float = 1.0) -> np.ndarray:
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """Each group's total weight."""
+        return self.total(1.0)
+
+    def total(self, values: np.ndarray | float) -> np.ndarray:
         return np.bincount(self.group_of_member, self.weights * values, self.count)
 
     def mean(self, values: np.ndarray) -> np.ndarray:
-        totals = self.total()
+        totals = self.sizes
         return self.total(values) / np.where(totals > 0, totals, np.nan)
 
     def quantiles(self, values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
         """(shares, groups)."""
         if not len(values):
             return np.full((len(shares), self.count), np.nan)
-        return np.where(self.total() > 0, values[self.members_at(values, shares)], np.nan)
+        return np.where(self.sizes > 0, values[self.members_at(values, shares)], np.nan)
 
     def members_at(self, values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
         """(shares, groups): the member at each quantile; a share of 1 finds the highest."""
         # One sort on a combined key is several times quicker than `lexsort`.
         order = np.argsort(self.group_of_member * (np.ptp(values) + 1.0) + values)
-        totals = self.total()
+        totals = self.sizes
         lasts = np.bincount(self.group_of_member, minlength=self.count).cumsum() - 1
         wanted = totals.cumsum() - totals * (1 - np.array(shares)[:, None])
         return order[np.minimum(np.searchsorted(self.weights[order].cumsum(), wanted), lasts)]
@@ -41,7 +47,7 @@ class Groups:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each group's centre, its long axis's angle from x, and its variances along and across."""
         centres_xy = np.column_stack([self.mean(column) for column in points_xy.T])
-        x, y = (points_xy - centres_xy[self.group_of_member]).T
+        x, y = (points_xy - centres_xy.take(self.group_of_member, axis=0)).T
         xx, yy = self.mean(x * x + own_variances_xy[0]), self.mean(y * y + own_variances_xy[1])
         xy = self.mean(x * y)
         middle, half_gap = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)

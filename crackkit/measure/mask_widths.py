@@ -12,7 +12,6 @@ from crackkit.measure.rays import reach_px
 # Beside a junction, width that falls faster than this is two cracks parting, not one narrowing.
 _PARTING_PX_PER_PX = 0.1
 _PARTING_REACH_RADII = 5
-_PROFILE_SMOOTHING_STATIONS = 4
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,6 @@ def mask_sections(centrelines: Centrelines) -> Sections:
     inner_px[lines.ends] = np.inf
     widths_px = lines.bridged(widths_px, is_clean, np.minimum.reduceat(inner_px, lines.firsts))
     return Sections(middles_xy, normals_xy, widths_px, is_clean)
-
-
-def steadied(lines: Polylines, widths_px: np.ndarray) -> np.ndarray:
-    """Average over about 15 px of crack, or the maximum would be the pixel grid's."""
-    return lines.smooth(widths_px, _PROFILE_SMOOTHING_STATIONS, pin_ends=False)
 
 
 def _in_junction(

@@ -37,6 +37,10 @@ class Polylines:
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
     @cached_property
+    def _ends_of_point(self) -> np.ndarray:
+        return np.repeat(self.ends, self.counts, axis=1)
+
+    @cached_property
     def steps(self) -> np.ndarray:
         """Each point's distance from the one before it on its line."""
         steps = np.hypot(*np.diff(self.xy, axis=0, prepend=self.xy[:1]).T)
@@ -63,11 +67,12 @@ class Polylines:
 
     def neighbours(self, offset: int | np.ndarray) -> np.ndarray:
         """The point `offset` further along each point's line, or that line's end."""
-        first, last = self.ends[:, self.line_of_point]
+        first, last = self._ends_of_point
         return np.clip(np.arange(len(first)) + offset, first, last)
 
     def tangents(self, reach: int | np.ndarray) -> np.ndarray:
-        return unit(self.xy[self.neighbours(reach)] - self.xy[self.neighbours(-reach)])
+        ahead, behind = (self.points.take(self.neighbours(k), axis=0) for k in (reach, -reach))
+        return unit(ahead[:, :2] - behind[:, :2])
 
     def taken(self, lines: np.ndarray) -> "Polylines":
         """The lines with these numbers, in this order."""
@@ -77,6 +82,8 @@ class Polylines:
 
     def resampled(self, spacing: np.ndarray, trims: np.ndarray | None = None) -> "Polylines":
         """Even steps of at most `spacing`, after cutting the (2, lines) `trims` off the ends."""
+        if not len(self.counts):
+            return self
         before, after = (0, 0) if trims is None else trims
         lengths = self.lengths - before - after
         counts = np.maximum(np.ceil(lengths / spacing).astype(int), 2) + 1
@@ -89,13 +96,14 @@ class Polylines:
 
     def smooth(self, values: np.ndarray, sigma_points: float, *, pin_ends: bool) -> np.ndarray:
         """A Gaussian along each line, built from [1, 2, 1] passes that stop at its ends."""
+        pinned, values = values[self.ends], values.copy()
         for _ in range(round(2 * sigma_points**2)):
-            rises = np.diff(values, axis=0, prepend=values[:1], append=values[-1:])
-            rises[self.firsts] = 0
-            change = np.diff(rises, axis=0) / 4
+            flows = np.diff(values, axis=0) / 4
+            flows[self.lasts[:-1]] = 0
+            values[:-1] += flows
+            values[1:] -= flows
             if pin_ends:
-                change[self.ends] = 0
-            values = values + change
+                values[self.ends] = pinned
         return values
 
     def smoothed(self, sigma_points: float) -> "Polylines":
@@ -104,14 +112,18 @@ class Polylines:
         twice = once + self.smooth(self.points - once, sigma_points, pin_ends=True)
         return Polylines(twice, self.counts)
 
-    def running_median(self, values: np.ndarray, reach: int) -> np.ndarray:
-        window = np.column_stack([values[self.neighbours(k)] for k in range(-reach, reach + 1)])
-        return np.sort(window, axis=1)[:, reach]
+    def running_median(self, values: np.ndarray, taps: int, strides: np.ndarray) -> np.ndarray:
+        """Over `taps` points each way, `strides` apart by line. The window stops at the ends."""
+        first, last = self._ends_of_point
+        reach = np.minimum(taps * strides, (self.counts - 1) // 2)[self.line_of_point]
+        middles = np.clip(np.arange(len(values)), first + reach, last - reach)
+        window = values[middles[:, None] + reach[:, None] * np.arange(-taps, taps + 1) // taps]
+        return np.sort(window, axis=1)[:, taps]
 
     def bridged(self, values: np.ndarray, known: np.ndarray, default: np.ndarray) -> np.ndarray:
         """Interpolate over unknown points; a line with no known point takes its `default`."""
         index = np.arange(len(values))
-        first, last = self.ends[:, self.line_of_point]
+        first, last = self._ends_of_point
         before = np.maximum.accumulate(np.where(known, index, -1))
         after = np.minimum.accumulate(np.where(known, index, len(index))[::-1])[::-1]
         has_before, has_after = before >= first, after <= last
@@ -125,4 +137,6 @@ class Polylines:
 def unit(vectors_xy: np.ndarray) -> np.ndarray:
     """Scale to length 1. A vector of no length points along x."""
     lengths = np.hypot(*vectors_xy.T)[:, None]
-    return np.where(lengths > 1e-9, vectors_xy / lengths.clip(1e-9), (1.0, 0.0))
+    units_xy = vectors_xy / lengths.clip(1e-9)
+    units_xy[lengths[:, 0] <= 1e-9] = 1, 0
+    return units_xy

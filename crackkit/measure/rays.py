@@ -41,7 +41,8 @@ def inscribed_radii_px(mask: np.ndarray, rows: np.ndarray, columns: np.ndarray) 
         radius += 1
         slant = round(radius / np.sqrt(2))
         offsets = np.array([radius, radius * row_px, slant * (row_px + 1), slant * (row_px - 1)])
-        ring = pixels[growing] + np.concatenate([offsets, -offsets])[:, None]
-        growing = growing[flat.take(ring).all(axis=0)]
+        middles = pixels[growing]
+        ring = [flat.take(middles + offset) for offset in (*offsets, *-offsets)]
+        growing = growing[np.all(ring, axis=0)]
         radii[growing] += 1
     return radii

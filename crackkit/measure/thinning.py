@@ -1,60 +1,54 @@
-"""Guo and Hall's parallel thinning (CACM 32(3), 1989), visiting only pixels on a defect's rim.
+"""Guo and Hall's parallel thinning (CACM 32(3), 1989), on 64 pixels at a time.
 
-The cost follows the defects' area, not the photo's, and diagonal bars keep their ends.
+Only words beside a recent change are visited, so the cost follows the defects, not the photo.
 """
 
 import numpy as np
 
-# (row, column) steps to the neighbours, anticlockwise from east. Step k is bit k of a code.
-NEIGHBOUR_STEPS = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])
-
-
-def _removable_codes() -> tuple[np.ndarray, np.ndarray]:
-    """For each of the two alternating passes: may a pixel with this neighbourhood go?"""
-    on = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(bool)
-    sides, corners = on[:, 0::2], on[:, 1::2]
-    next_sides = np.roll(sides, -1, axis=1)
-    one_piece = (~sides & (corners | next_sides)).sum(axis=1) == 1
-    thickness = np.minimum((sides | corners).sum(axis=1), (corners | next_sides).sum(axis=1))
-    simple = one_piece & (thickness >= 2) & (thickness <= 3)
-    return (
-        simple & ~((on[:, 1] | on[:, 2] | ~on[:, 7]) & on[:, 0]),
-        simple & ~((on[:, 5] | on[:, 6] | ~on[:, 3]) & on[:, 4]),
-    )
-
-
-_REMOVABLE = _removable_codes()
-
-
-def neighbour_codes(flat: np.ndarray, pixels: np.ndarray, row_px: int) -> np.ndarray:
-    """A byte per pixel of a flattened 0/1 image, saying which of its neighbours are set."""
-    codes = np.zeros(len(pixels), np.uint8)
-    for bit, offset in enumerate(NEIGHBOUR_STEPS @ (row_px, 1)):
-        codes |= flat.take(pixels + offset) << bit
-    return codes
+_WORDS_IN_CACHE = 4096
 
 
 def thin(mask: np.ndarray) -> np.ndarray:
     """Return the one-pixel skeleton of a boolean mask, with the same pieces and holes."""
-    padded = np.pad(np.ascontiguousarray(mask), 1)
-    flat, row_px = padded.ravel().view(np.uint8), padded.shape[1]
-    offsets = NEIGHBOUR_STEPS @ (row_px, 1)
-    pixels = np.flatnonzero(padded)
-    fresh = pixels[neighbour_codes(flat, pixels, row_px) != 255]
-    tried_once = fresh[:0]
-    removable, other = _REMOVABLE
-    while fresh.size or tried_once.size:
-        rim = _distinct(np.concatenate([fresh, tried_once]))
-        removed = rim[removable[neighbour_codes(flat, rim, row_px)]]
-        flat[removed] = 0
-        # A pixel that survives both passes stays until one of its neighbours goes.
-        tried_once = fresh[flat[fresh] > 0]
-        exposed = (removed + offsets[:, None]).ravel()
-        fresh = exposed[flat[exposed] > 0]
-        removable, other = other, removable
-    return padded[1:-1, 1:-1]
+    packed = np.packbits(np.ascontiguousarray(mask), axis=1, bitorder="little")
+    grid = np.pad(packed, ((1, 1), (8, 8 + -packed.shape[1] % 8))).view("<u8")
+    words, row = grid.ravel(), grid.shape[1]
+    around = (np.array([-row, 0, row])[:, None] + np.array([-1, 0, 1]))[..., None]
+    # A word is done once it has come through both kinds of pass with nothing changing beside it.
+    passes_due = 2 * (words != 0).view(np.uint8)
+    is_second = False
+    while (due := np.flatnonzero(passes_due > 0)).size:
+        is_empty = words.take(due) == 0
+        passes_due[due[is_empty]] = 0
+        due = due[~is_empty]
+        chunks = np.array_split(due, len(due) // _WORDS_IN_CACHE + 1)
+        removed = np.concatenate([_removable(words.take(c + around), is_second) for c in chunks])
+        words[due] ^= removed
+        passes_due[due] -= 1
+        passes_due[due[removed != 0] + around] = 2
+        is_second = not is_second
+    packed = grid.view(np.uint8)[1:-1, 8:]
+    return np.unpackbits(packed, axis=1, count=mask.shape[1], bitorder="little").view(bool)
 
 
-def _distinct(pixels: np.ndarray) -> np.ndarray:
-    pixels.sort()
-    return pixels[np.diff(pixels, prepend=-1) > 0]
+def _removable(blocks: np.ndarray, is_second: bool) -> np.ndarray:
+    """Which bits of the middle word of each (3, 3) block may go in this pass."""
+    north, middle, south = blocks[:, 1]
+    north_west, west, south_west = (blocks[:, 1] << 1) | (blocks[:, 0] >> 63)
+    north_east, east, south_east = (blocks[:, 1] >> 1) | (blocks[:, 2] << 63)
+    sides, corners = [east, north, west, south], [north_east, north_west, south_west, south_east]
+    before = [side | corner for side, corner in zip(sides, corners, strict=True)]
+    after = [corner | side for corner, side in zip(corners, sides[1:] + sides[:1], strict=True)]
+    a, b, c, d = (~side & pair for side, pair in zip(sides, after, strict=True))
+    joins_one_piece = (a | b | c | d) & ~_two_or_more(a, b, c, d)
+    is_no_tip = _two_or_more(*before) & _two_or_more(*after)
+    is_buried = np.bitwise_and.reduce(before + after)
+    if is_second:
+        is_far_side = west & (south_west | south | ~north_west)
+    else:
+        is_far_side = east & (north_east | north | ~south_east)
+    return middle & joins_one_piece & is_no_tip & ~(is_buried | is_far_side)
+
+
+def _two_or_more(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
+    return (a & b) | (c & d) | ((a | b) & (c | d))

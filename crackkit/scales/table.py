@@ -5,6 +5,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -78,7 +79,7 @@ def _body(
 def _number(spelled: str, where: str) -> float:
     # No photo is a thousand millimetres to the pixel, so a comma can only be a decimal one.
     try:
-        value = float(spelled.replace(",", "."))
+        value = float(unicodedata.normalize("NFKC", spelled).replace(",", "."))
     except ValueError:
         value = math.nan
     if not 0 < value < math.inf:

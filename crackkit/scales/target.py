@@ -96,7 +96,10 @@ def _locate(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if numbers is None or len(numbers) < _FEWEST_CORNERS:
         raise ValueError("no whole target was found. Retake it with one target sharp and uncovered")
     found_xy = corners.reshape(-1, 2).astype(float)
-    true_mm = np.asarray(board.getChessboardCorners())[numbers.ravel(), :2] + _BOARD_INSET_MM
+    true_mm = (
+        np.asarray(board.getChessboardCorners())[np.asarray(numbers, int).ravel(), :2]
+        + _BOARD_INSET_MM
+    )
     to_card, _ = cv2.findHomography(found_xy, true_mm)
     misses_mm = cv2.perspectiveTransform(found_xy[None], to_card)[0] - true_mm
     if np.sqrt((misses_mm**2).mean()) > _FLATNESS_MM:

@@ -26,7 +26,7 @@ class Segmenter:
         """Return (height, width) uint8: 0 for background, k for the k-th class."""
         scores = self.score(rgb)
         reduced, reduced_by = rgb, 1
-        for factor in sorted(self.spec.coarse_factors):
+        for factor in self.spec.coarse_factors:
             if min(rgb.shape[:2]) < factor * 4 * self.spec.stride_px:
                 break
             reduced, reduced_by = shrunk(reduced, factor // reduced_by), factor

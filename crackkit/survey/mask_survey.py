@@ -73,7 +73,8 @@ def measure_masks(
             if photo.rgb.shape[:2] != labels.shape:
                 raise CrackkitError(
                     f"{path} is {photo.rgb.shape[1]}x{photo.rgb.shape[0]} px when upright, but "
-                    f"{image.name} is {labels.shape[1]}x{labels.shape[0]}. Use the labelled photo."
+                    f"{image.name} is {labels.shape[1]}x{labels.shape[0]}. Use the photo that "
+                    "was labelled or, if this is it, correct the size in the label file."
                 )
         scale = scales.scale(image.photo_name, photo) if scales else None
         labels.masks = {name: clear_target(mask, scale) for name, mask in labels.masks.items()}

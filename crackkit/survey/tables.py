@@ -1,6 +1,5 @@
 """The CSV files of a result folder."""
 
-import codecs
 import csv
 import shutil
 import tempfile
@@ -75,10 +74,13 @@ class _Table:
 
     def save(self) -> None:
         self.rows.seek(0)
-        with replacing(self._path) as scratch, scratch.open("wb") as stream:
-            # Excel needs the mark to read other scripts; without any, it would only trip programs.
-            stream.write(b"" if self._is_ascii else codecs.BOM_UTF8)
-            shutil.copyfileobj(self.rows.buffer, stream)
+        # Excel needs the mark to read other scripts; without any, it would only trip programs.
+        encoding = "utf-8" if self._is_ascii else "utf-8-sig"
+        with (
+            replacing(self._path) as scratch,
+            scratch.open("w", encoding=encoding, newline="") as csv_file,
+        ):
+            shutil.copyfileobj(self.rows, csv_file)
 
     def _cell(self, value: Any) -> Any:
         if isinstance(value, float):

@@ -1,6 +1,5 @@
 """Cracks of any width, drawn onto a surface."""
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -33,7 +32,7 @@ def add_crack(rng: Generator, scene: np.ndarray, width_px: float) -> tuple[np.nd
     raggedness = rng.uniform(0.04, 0.12)
     both = roughened(rng, both, 0.2 + raggedness * width_px, 4 + width_px)
     both = roughened(rng, both, 0.2 + raggedness * width_px * 0.55, 2.5 + width_px * 0.22)
-    opening, outline = cv2.split(both)
+    opening, outline = both.transpose(2, 0, 1).copy()
     scene = _with_worn_edges(rng, scene, opening, width_px)
     scene = painted(scene, _interior(rng, scene, opening, width_px), blurred(opening, 0.5))
     return scene, outline > 0.5

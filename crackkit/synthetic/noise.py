@@ -32,9 +32,11 @@ def blurred(field: np.ndarray, sigma_px: float) -> np.ndarray:
 
 def roughened(rng: Generator, field: np.ndarray, shift_px: float, grain_px: float) -> np.ndarray:
     """Push each pixel a little way at random, which makes smooth edges ragged."""
-    rows, columns = np.indices(field.shape[:2], dtype=np.float32)
-    for axis in (rows, columns):
-        axis += shift_px * smooth_noise(rng, (field.shape[0], field.shape[1]), grain_px)
+    shape = field.shape[0], field.shape[1]
+    rows, columns = (
+        (axis + shift_px * smooth_noise(rng, shape, grain_px)).astype(np.float32)
+        for axis in np.indices(shape, dtype=np.float32)
+    )
     return cv2.remap(field, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
 
 

@@ -64,12 +64,20 @@ class Figure:
                     windings[rows.astype(int), columns.astype(int)] += 1 if y1 > y0 else -1
         return np.asarray(windings.cumsum(axis=1, dtype=np.int8)[:, :-1] != 0)
 
-    def photo(self, rng: Generator, blur_px: float, noise: float) -> np.ndarray:
-        """A grey photo of the figure, dark on light."""
-        zoom = 5
+    def photo(self, rng: Generator, blur_px: float, noise: float, trouble: str = "") -> np.ndarray:
+        """A grey photo, dark on light. `trouble` may be shadow, debris or aggregate."""
+        zoom = 4
         fine = self.mask(zoom=zoom).view(np.uint8) * np.uint8(255)
         cover = cv2.resize(fine, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA) / 255
-        grey = blurred(170 - 120 * cover, blur_px) + rng.normal(0, noise, cover.shape)
+        shape = cover.shape[0], cover.shape[1]
+        surface, floor = np.full(shape, 170.0), np.full(shape, 50.0)
+        if trouble == "shadow":
+            surface[cover.cumsum(axis=int(shape[0] > shape[1])) > 1] = 110
+        elif trouble == "debris":
+            floor[smooth_noise(rng, shape, 2 + self.max_width_px / 5) > 1] = 150
+        elif trouble == "aggregate":
+            surface += 22 * smooth_noise(rng, shape, 6).clip(-2, 2)
+        grey = blurred(surface + (floor - surface) * cover, blur_px) + rng.normal(0, noise, shape)
         return np.asarray(grey.round().clip(0, 255), np.uint8)
 
 

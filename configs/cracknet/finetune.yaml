@@ -1,0 +1,12 @@
+# From the shipped weights to your own surface. Give DATASETS.TRAIN and DATASETS.TEST.
+_BASE_: base.yaml
+VERSION: 2
+MODEL:
+  WEIGHTS: crackkit://cracknet.safetensors
+SOLVER:
+  BASE_LR: 0.0005
+  MAX_ITER: 1500
+  CHECKPOINT_PERIOD: 250
+TEST:
+  EVAL_PERIOD: 250
+OUTPUT_DIR: output/finetune

@@ -1,0 +1,37 @@
+import pytest
+
+from crackkit.formats.coco import write_coco
+from tests.builders import ROOT, bar, photo_of, save
+
+
+@pytest.fixture
+def shared_data():
+    folder = ROOT.parent / "shared/data"
+    if not folder.is_dir():
+        pytest.skip("the public data is not beside the checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bars_json(tmp_path_factory):
+    """Three photos of a dark bar and one of a sound surface."""
+    folder = tmp_path_factory.mktemp("bars")
+    masks = [bar(width=width) for width in (4, 6, 9, 0)]
+    labelled = [(save(folder / f"{k}.png", photo_of(m)), m.view("u1")) for k, m in enumerate(masks)]
+    write_coco(folder / "bars.json", labelled, ["crack"])
+    return folder / "bars.json"
+
+
+@pytest.fixture(scope="session")
+def quick(bars_json):
+    """Overrides for a run of a few seconds."""
+    settings = {
+        "DATASETS.TRAIN": [str(bars_json)],
+        "DATASETS.TRAIN_SHARES": [],
+        "DATASETS.TEST": [str(bars_json)],
+        "MODEL.WEIGHTS": "",
+        "INPUT.CROP_PX": 64,
+        "SOLVER.IMS_PER_BATCH": 4,
+        "SOLVER.WARMUP_ITERS": 2,
+    }
+    return [str(part) for pair in settings.items() for part in pair]

@@ -1,0 +1,75 @@
+import os
+
+import pytest
+import timm
+import torch
+
+from crackkit import CrackkitError
+from crackkit.engine.best_model import keep_if_best
+from crackkit.engine.checkpoint import StrictCheckpointer, read_checkpoint
+from crackkit.engine.config import load_config
+from crackkit.engine.models import build_untrained_model, load_trained_model
+from tests.builders import CONFIG
+
+SHIPPED = "crackkit://cracknet.safetensors"
+
+
+class Runs:
+    def __reduce__(self):
+        return os.mkdir, ("ran",)
+
+
+@pytest.mark.parametrize(
+    "source", ["a.pth", "a.pkl", "a.safetensors", "", "http://127.0.0.1:9/a.pth"]
+)
+def test_checkpoints_run_no_code(tmp_path, monkeypatch, source):
+    monkeypatch.chdir(tmp_path)
+    for suffix in ("pth", "pkl", "safetensors"):
+        torch.save({"model": Runs()}, f"a.{suffix}")
+    with pytest.raises(CrackkitError):
+        load_trained_model(load_config(CONFIG), source)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "cause"),
+    [
+        (["MODEL.MOBILENET.LAST_STAGE_BLOCKS", "6"], "is missing"),
+        (["MODEL.MOBILENET.LAST_STAGE_BLOCKS", "4"], "is not in the model"),
+        (["MODEL.PIXEL_SHUFFLE_HEAD.CHANNELS", "[32, 16]"], r"is \(24, 32, 3, 3\), not \(16, 32"),
+        (["MODEL.CLASS_NAMES", "['rust']"], r"finds \['crack'\], not \['rust'\]"),
+    ],
+)
+def test_weights_that_do_not_fit_are_refused(overrides, cause):
+    with pytest.raises(CrackkitError, match=cause):
+        load_trained_model(load_config(CONFIG, overrides), SHIPPED)
+
+
+def test_named_parameters_may_start_afresh():
+    model = build_untrained_model(load_config(CONFIG, ["MODEL.CLASS_NAMES", "['crack', 'rust']"]))
+    StrictCheckpointer(model, ["crack", "rust"]).start_from(SHIPPED, ["head.predictor"])
+    shipped = read_checkpoint(SHIPPED)["model"]
+    assert torch.equal(model.backbone.conv_stem.weight, shipped["backbone.conv_stem.weight"])
+
+
+def test_timms_weights_give_timms_features(monkeypatch):
+    model = build_untrained_model(
+        load_config(CONFIG, ["MODEL.MOBILENET.LAST_STAGE_BLOCKS", "6"])
+    ).eval()
+    reference = timm.create_model("mobilenetv4_conv_small", features_only=True).eval()
+    monkeypatch.setattr(timm, "create_model", lambda name, pretrained: reference)
+    StrictCheckpointer(model, ["crack"]).start_from("timm://any")
+    images = torch.rand(1, 3, 64, 64)
+    assert torch.equal(model.backbone(images)["stride16"], reference(images)[3])
+
+
+def test_the_best_score_outlives_the_process(tmp_path):
+    for iteration, (one, other) in enumerate(
+        [(0.2, 0.4), (0.9, 0.5), (0.6, 0.6), (float("nan"), 0.1)]
+    ):
+        checkpointer = StrictCheckpointer(torch.nn.Linear(1, 1), ["crack"], str(tmp_path))
+        results = {"a": {"dense": {"F1": one}}, "b": {"dense": {"F1": other}}}
+        keep_if_best(checkpointer, results, "dense/F1", iteration)
+    best = read_checkpoint(str(tmp_path / "model_best.pth"))
+    assert (best["iteration"], best["score"]) == (1, 0.7)
+    assert not checkpointer.has_checkpoint()

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from crackkit.images.pieces import find_pieces
+
+
+def numbered(pieces, shape):
+    image = np.zeros(shape, int)
+    for number in range(pieces.count):
+        pieces.only(np.arange(pieces.count) == number).paint(image, number + 1)
+    return image
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_pieces_and_holes_agree_with_scipy(seed):
+    rng = np.random.default_rng(seed)
+    mask = rng.random(rng.integers(1, 30, 2)) < rng.uniform(0, 1)
+    pieces = find_pieces(mask)
+    expected, _ = ndimage.label(mask, np.ones((3, 3)))
+    assert np.array_equal(numbered(pieces, mask.shape), expected)
+    assert np.array_equal(pieces.piece_at(*np.nonzero(mask)) + 1, expected[mask])
+    assert np.array_equal(pieces.areas_px(), np.bincount(expected[mask])[1:])
+    boxes = [
+        [x.start, y.start, x.stop - x.start, y.stop - y.start]
+        for y, x in ndimage.find_objects(expected)
+    ]
+    assert pieces.boxes_xywh().tolist() == boxes
+    values = rng.integers(0, 255, mask.shape)
+    assert pieces.peaks(values).tolist() == [
+        values[expected == k + 1].max() for k in range(pieces.count)
+    ]
+    holes, _ = ndimage.label(ndimage.binary_fill_holes(mask) & ~mask)
+    assert np.array_equal(numbered(pieces.holes(), mask.shape), holes)

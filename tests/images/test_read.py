@@ -1,0 +1,65 @@
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from crackkit import CrackkitError
+from crackkit.images.read import read_mask_values, read_photo
+from tests.builders import save
+
+RGB = np.random.default_rng(0).integers(0, 256, (24, 40, 3), np.uint8)
+GREY = RGB[..., 0].copy()
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".webp"])
+@pytest.mark.parametrize("stored", [RGB, GREY], ids=["rgb", "grey"])
+def test_every_orientation_is_applied_once(tmp_path, orientation, suffix, stored):
+    image = Image.fromarray(stored)
+    image.getexif()[274] = orientation
+    path = save(tmp_path / f"a{suffix}", stored, exif=image.getexif(), lossless=True)
+    upright = ImageOps.exif_transpose(image)
+    assert np.array_equal(read_photo(path), np.asarray(upright.convert("RGB")))
+    assert np.array_equal(read_mask_values(path), np.asarray(upright))
+
+
+@pytest.mark.parametrize("white", [65535, 4095])
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("picture", [RGB, np.dstack([GREY])], ids=["rgb", "grey"])
+def test_deep_images_read_like_8_bit_ones(tmp_path, white, suffix, picture):
+    cv2.imwrite(
+        tmp_path / f"a{suffix}", np.rint(picture[..., ::-1] * (white / 255)).astype(np.uint16)
+    )
+    assert (read_photo(tmp_path / f"a{suffix}") == picture).all()
+
+
+@pytest.mark.parametrize("mode", ["P", "RGBA", "LA", "CMYK"])
+def test_other_modes(tmp_path, mode):
+    Image.fromarray(GREY).convert(mode).save(tmp_path / "a.tif")
+    assert (read_photo(tmp_path / "a.tif") == GREY[..., None]).all()
+
+
+def test_what_lies_under_transparency_is_not_seen(tmp_path):
+    path = save(tmp_path / "a.png", np.dstack([RGB, np.zeros_like(GREY)]))
+    assert (read_photo(path) == 128).all()
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".bmp", ".webp"])
+@pytest.mark.parametrize("kept", [0, 0.05, 0.6])
+def test_a_cut_off_file_is_an_error_that_names_it(tmp_path, suffix, kept):
+    path = save(tmp_path / f"cut{suffix}", RGB)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(CrackkitError, match=rf"cut{suffix}.*Copy it again"):
+        read_photo(path)
+
+
+def test_a_header_over_the_limit_is_refused(tmp_path):
+    content = bytearray(save(tmp_path / "a.png", GREY).read_bytes())
+    content[16:24] = struct.pack(">II", 60_000, 60_000)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    (tmp_path / "a.png").write_bytes(content)
+    with pytest.raises(CrackkitError, match="limit is 500 megapixels"):
+        read_photo(tmp_path / "a.png")

@@ -1,0 +1,54 @@
+import math
+
+import pytest
+import torch
+from detectron2.modeling import SEM_SEG_HEADS_REGISTRY
+from pytest import approx
+
+from crackkit.engine.config import load_config
+from crackkit.engine.models import build_untrained_model
+from crackkit.formats.labels import IGNORED
+from crackkit.modeling.losses import dense_losses
+from tests.builders import CONFIG
+
+
+def losses(logits, labels):
+    result = dense_losses(logits, labels.to(torch.uint8), defect_weight=3, dice_weight=1)
+    return [value.item() for value in result.values()]
+
+
+def test_loss_values():
+    labels = torch.zeros(1, 10, 10)
+    labels[:, :5] = 1
+    assert losses(torch.zeros(1, 1, 10, 10), labels) == approx([2 * math.log(2), 50 / 150])
+    assert losses(40 * (labels[:, None] - 0.5), labels) == approx([0, 0], abs=1e-6)
+
+
+def test_an_all_ignored_batch_costs_nothing():
+    assert losses(torch.ones(2, 1, 4, 4), torch.full((2, 4, 4), IGNORED)) == [0, 0]
+
+
+@SEM_SEG_HEADS_REGISTRY.register()
+class PlainHead(torch.nn.Module):
+    def __init__(self, cfg, input_shape):
+        super().__init__()
+        self.predictor = torch.nn.Conv2d(
+            input_shape["stride4"].channels, len(cfg.MODEL.CLASS_NAMES), 1
+        )
+
+    def forward(self, features):
+        return torch.nn.functional.interpolate(self.predictor(features["stride4"]), scale_factor=4)
+
+
+@pytest.mark.parametrize("head", ["PixelShuffleHead", "PlainHead"])
+def test_registered_heads_plug_in(head):
+    cfg = load_config(CONFIG, ["MODEL.SEM_SEG_HEAD.NAME", head, "MODEL.CLASS_NAMES", "['a', 'b']"])
+    model = build_untrained_model(cfg)
+    example = {
+        "image": torch.randint(255, (3, 32, 48), dtype=torch.uint8),
+        "sem_seg": torch.ones(32, 48),
+    }
+    sum(model([example, example]).values()).backward()
+    assert model.backbone.conv_stem.weight.grad.any()
+    (output,) = model.eval()([{"image": example["image"][:, :21, :37]}])
+    assert output["labels"].shape == (21, 37)

@@ -1,0 +1,58 @@
+import cv2
+import numpy as np
+import pytest
+
+from crackkit.segment.segmenter import Segmenter
+from crackkit.segment.spec import SegmenterSpec
+from tests.builders import bar, darkness, photo_of, spec
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 300), (300, 3), (131, 257)])
+def test_any_size_comes_back_whole(shape):
+    mask = np.random.default_rng(0).random(shape) < 0.5
+    assert np.array_equal(Segmenter(darkness, spec())(photo_of(mask)), mask)
+
+
+def test_tiles_leave_no_seams():
+    def looks_around(rgb):
+        return cv2.blur(darkness(rgb)[0], (31, 31))[None]
+
+    rgb = np.random.default_rng(0).integers(0, 255, (208, 304, 3), np.uint8)
+    assert np.array_equal(Segmenter(looks_around, spec()).score(rgb), looks_around(rgb))
+
+
+def test_wide_cracks_are_filled_from_a_reduced_copy_and_thin_ones_not_fattened():
+    def blind_to_wide(rgb):
+        dark = darkness(rgb)[0]
+        return np.where(cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones((25, 25))) > 127, 0, dark)[
+            None
+        ]
+
+    mask = np.zeros((403, 501), bool)
+    mask[100:160], mask[301:304] = True, True
+    assert not Segmenter(blind_to_wide, spec(margin_px=32))(photo_of(mask))[100:160].any()
+    found = Segmenter(blind_to_wide, spec(margin_px=32, coarse_factors=(4,)))(photo_of(mask))
+    assert np.array_equal(found[:, :500], mask[:, :500])
+
+
+def test_short_and_doubtful_pieces_are_dropped():
+    rgb = photo_of(bar())
+    rgb[10:13, 10:100] = 100
+    rgb[70:75, 10:15] = 0
+    rgb[40:46, 130:150] = 100
+    found = Segmenter(darkness, spec(peak_threshold=0.8, min_span_px=20))(rgb)
+    assert np.array_equal(found, bar(120))
+
+
+def test_each_pixel_goes_to_its_best_class():
+    rgb = np.zeros((16, 16, 3), np.uint8)
+    rgb[0], rgb[1] = (200, 150, 0), (150, 200, 0)
+    segment = Segmenter(lambda x: x.transpose(2, 0, 1)[:2], spec(class_names=("crack", "rust")))
+    assert segment(rgb)[:3, 0].tolist() == [1, 2, 0]
+
+
+def test_the_spec_round_trips_and_refuses_a_later_format():
+    text = spec(coarse_factors=(4, 16)).to_json()
+    assert SegmenterSpec.from_json(text) == spec(coarse_factors=(4, 16))
+    with pytest.raises(ValueError, match="newer crackkit"):
+        SegmenterSpec.from_json(text.replace('"format_version": 1', '"format_version": 2'))
