@@ -17,7 +17,7 @@ DATASETS:
     - datasets/cracknet/metu_val.json
 SOLVER:
   BASE_LR: 0.002
-  MAX_ITER: 32000
+  MAX_ITER: 30000
 TEST:
-  EVAL_PERIOD: 4000
+  EVAL_PERIOD: 5000
 OUTPUT_DIR: output/cracknet

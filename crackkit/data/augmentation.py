@@ -26,7 +26,7 @@ class WarpTransform(Transform):
         warped = np.zeros((self.size_px, self.size_px), np.uint8)
         for label in np.unique(segmentation[segmentation > 0])[::-1]:
             coverage = self.apply_image((segmentation == label).view(np.uint8) * np.uint8(255))
-            ridge = (coverage > 30) & (coverage > 0.7 * cv2.dilate(coverage, np.ones((3, 3))))
+            ridge = (coverage > 50) & (coverage > 0.55 * cv2.dilate(coverage, np.ones((3, 3))))
             warped[(coverage > 127) | ridge] = label
         return warped
 

@@ -67,6 +67,8 @@ class StrictCheckpointer(Checkpointer):
         """Load a new run's first weights: a checkpoint, `timm://NAME` for the backbone, or none."""
         if source.startswith(_IMAGENET):
             weights = _imagenet_weights(source.removeprefix(_IMAGENET))
+            if fit := getattr(self.model.backbone, "fit_timm_weights", None):
+                weights = fit(weights)
             own = self.model.state_dict()
             backbone = {f"backbone.{key}": value for key, value in weights.items()}
             others = [key for key in own if not key.startswith("backbone.")]

@@ -25,7 +25,7 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     dense = cfg.MODEL.DENSE = CfgNode()
     dense.DEFECT_WEIGHT = 2.0  # of a defect pixel in the cross-entropy; background has 1
     dense.DICE_WEIGHT = 0.5
-    dense.TILE_PX = 1536  # the most of a photo that one pass answers for
+    dense.TILE_PX = 2048  # the most of a photo that one pass answers for
     dense.MARGIN_PX = 64  # context round each tile, seen but not kept
     dense.THRESHOLD = 0.5  # a pixel scoring above this is part of a defect
     dense.PEAK_THRESHOLD = 0.9  # a defect needs one pixel that scores this much
@@ -33,7 +33,9 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     dense.COARSE_FACTORS = (4,)  # also look at copies reduced this many times
     dense.COARSE_MIN_WIDTH_PX = 7  # and take from them what is this wide there
 
-    cfg.MODEL.MOBILENET = CfgNode({"LAST_STAGE_BLOCKS": 5})  # of 6
+    cfg.MODEL.MOBILENET = CfgNode()
+    cfg.MODEL.MOBILENET.STEM_CHANNELS = 16  # of 32; the stem runs at half size, and is costly
+    cfg.MODEL.MOBILENET.LAST_STAGE_BLOCKS = 5  # of 6
     cfg.MODEL.PIXEL_SHUFFLE_HEAD = CfgNode({"CHANNELS": (32, 24)})  # at strides 8 and 4
 
     cfg.INPUT.FORMAT = "RGB"

@@ -21,6 +21,7 @@ class LabelledImage:
     name: str
     photo_name: str
     read: Callable[[], Labels]  # raises CrackkitError if the labels are broken
+    mask_file: Path | None = None
 
 
 def list_labelled(
@@ -39,7 +40,10 @@ def list_labelled(
             images += [(name, image) for image in listed[name]]
         elif path.stem.casefold() not in photos:
             images.append(
-                (name, LabelledImage(name, name, partial(read_mask_image, path, mask_classes)))
+                (
+                    name,
+                    LabelledImage(name, name, partial(read_mask_image, path, mask_classes), path),
+                )
             )
     if len({image.name for _, image in images}) == len(images):
         return [image for _, image in images]

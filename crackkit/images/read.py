@@ -36,6 +36,11 @@ _TO_UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
 def read_photo(path: Path) -> np.ndarray:
     """Return the photo as (height, width, 3) uint8 RGB."""
     with _opened(path) as image:
+        if image.mode == "RGB" and image.format in ("JPEG", "MPO"):
+            # The same decoder as Pillow's, less two copies. Pillow explains it if this fails.
+            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+            if (decoded := cv2.imdecode(np.fromfile(path, np.uint8), flags)) is not None:
+                return _upright(decoded, image)
         if image.mode == "F" or image.mode.startswith("I"):
             pixels = cv2.cvtColor(_to_8_bit(np.asarray(image)), cv2.COLOR_GRAY2RGB)
             return _upright(pixels, image)
@@ -45,9 +50,10 @@ def read_photo(path: Path) -> np.ndarray:
         pixels = np.asarray(_flattened(image, backdrop="grey"))
         if is_deep_colour and pixels.max() < 16:
             # Pillow keeps only the top byte, which is next to nothing of 12 bits stored in 16.
-            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+            # OpenCV garbles a 16-bit TIFF if asked for RGB. It turns the picture upright itself.
+            flags = cv2.IMREAD_COLOR_BGR | cv2.IMREAD_ANYDEPTH
             if (deep := cv2.imdecode(np.fromfile(path, np.uint8), flags)) is not None:
-                return _to_8_bit(deep)
+                return _to_8_bit(cv2.cvtColor(deep, cv2.COLOR_BGR2RGB))
         return _upright(pixels, image)
 
 

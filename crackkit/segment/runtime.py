@@ -13,6 +13,8 @@ from crackkit.errors import CrackkitError
 from crackkit.segment.segmenter import Segmenter
 from crackkit.segment.spec import METADATA_KEY, SegmenterSpec
 
+TILES_AT_ONCE = min(core_count(), 4)  # each takes about 300 MB
+
 
 @dataclass(frozen=True)
 class Model:
@@ -35,9 +37,9 @@ def load_exported(path: Path) -> Model:
         raise CrackkitError(
             f"{path} is not a crackkit model. Make one with `crackkit export`."
         ) from error
-    # A stream per core, each on its own tile, beats all cores sharing one tile.
+    # Cores work faster on separate tiles than all on one.
     settings = {
-        "NUM_STREAMS": core_count(),
+        "NUM_STREAMS": TILES_AT_ONCE,
         "INFERENCE_NUM_THREADS": core_count(),
         "ENABLE_CPU_PINNING": False,
         # Some CPUs default to 16 bits, which would give other masks than the rest do.

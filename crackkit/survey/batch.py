@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import cv2
 from tqdm import tqdm
 
 from crackkit.cores import core_count
@@ -44,6 +45,9 @@ def _outcomes(jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
     workers = min(core_count() + 1, _MOST_IMAGES_AT_ONCE)
     pool = ThreadPoolExecutor(workers)
     waiting: deque[Future[Outcome]] = deque()
+    opencv_threads = cv2.getNumThreads()
+    if len(jobs) >= workers:
+        cv2.setNumThreads(0)  # the cores are busy already
     try:
         for job in jobs:
             waiting.append(pool.submit(_attempt, *job))
@@ -53,6 +57,7 @@ def _outcomes(jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
             yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+        cv2.setNumThreads(opencv_threads)
 
 
 def _attempt(name: str, work: Callable[[], Outcome]) -> Outcome:

@@ -1,5 +1,8 @@
 """From one image's labels to its measurements and its picture."""
 
+import math
+import threading
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -14,6 +17,11 @@ from crackkit.report.overlay import draw_overlay
 from crackkit.results import ImageResult
 from crackkit.scales.source import Photo
 from crackkit.survey.options import Options
+
+# Measuring a small image is many short NumPy calls. Two threads at that spend their time handing
+# the interpreter lock back and forth, so they take turns and leave the other cores to the network.
+_SMALL_IMAGE_PX = 2_000_000
+_ONE_SMALL_IMAGE = threading.Lock()
 
 
 @dataclass
@@ -38,17 +46,19 @@ def measure_image(
     outcome = Outcome(result)
     if scale is not None:
         result.mm_per_px, result.scale_source = scale.mm_per_px, scale.source
+    is_small = math.prod(labels.shape) < _SMALL_IMAGE_PX
     for category, mask in labels.masks.items():
-        measured = measure_mask(
-            mask,
-            rgb,
-            mm_per_px=scale,
-            category=category,
-            is_crack=options.is_crack(category),
-            travel_deg=options.travel_deg,
-            min_area_px=options.min_area_px,
-            first_id=len(result.defects) + 1,
-        )
+        with _ONE_SMALL_IMAGE if is_small else nullcontext():
+            measured = measure_mask(
+                mask,
+                rgb,
+                mm_per_px=scale,
+                category=category,
+                is_crack=options.is_crack(category),
+                travel_deg=options.travel_deg,
+                min_area_px=options.min_area_px,
+                first_id=len(result.defects) + 1,
+            )
         result.defects += measured.defects
         outcome.branches += measured.branches
     for category, points_xy in labels.lines:

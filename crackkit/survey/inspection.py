@@ -8,13 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from crackkit.cores import core_count
 from crackkit.formats.labels import Labels
 from crackkit.images.read import IMAGE_SUFFIXES, read_photo
 from crackkit.images.write import write_mask
 from crackkit.results import Survey
 from crackkit.scales.source import Photo
-from crackkit.segment.runtime import Model, load_exported
+from crackkit.segment.runtime import TILES_AT_ONCE, Model, load_exported
 from crackkit.survey.batch import run_batch
 from crackkit.survey.folder import claim_folder
 from crackkit.survey.image_work import Outcome, clear_target, measure_image
@@ -53,7 +52,7 @@ def inspect(
     run = claim_folder(out, description, [*paths.values(), *options.files()], overwrite)
 
     # Tiles have their own pool, so that a single large photo uses every core too.
-    with ThreadPoolExecutor(core_count()) as tile_pool:
+    with ThreadPoolExecutor(TILES_AT_ONCE) as tile_pool:
         segment = replace(model.segmenter, map_tiles=tile_pool.map)
 
         def inspect_photo(name: str) -> Outcome:

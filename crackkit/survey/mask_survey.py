@@ -45,9 +45,7 @@ def measure_masks(
         raise CrackkitError(f"{', '.join(files)} lists no images. Export it again.")
     photo_paths = {} if photos is None else find_inputs(photos, IMAGE_SUFFIXES)
     # A mask is never its own photo, though both folders may lie under the one given.
-    mask_paths = {
-        files[i.name].resolve() for i in images if i.name == i.photo_name and i.name in files
-    }
+    mask_paths = {image.mask_file.resolve() for image in images if image.mask_file}
     photo_paths = {
         name: path for name, path in photo_paths.items() if path.resolve() not in mask_paths
     }

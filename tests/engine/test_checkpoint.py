@@ -53,14 +53,14 @@ def test_named_parameters_may_start_afresh():
 
 
 def test_timms_weights_give_timms_features(monkeypatch):
-    model = build_untrained_model(
-        load_config(CONFIG, ["MODEL.MOBILENET.LAST_STAGE_BLOCKS", "6"])
-    ).eval()
+    model = build_untrained_model(load_config(CONFIG, ["MODEL.MOBILENET.LAST_STAGE_BLOCKS", "6"]))
+    model.eval()
     reference = timm.create_model("mobilenetv4_conv_small", features_only=True).eval()
+    reference.bn1.weight.data[::2] = 0  # the half of the stem that should be left out
     monkeypatch.setattr(timm, "create_model", lambda name, pretrained: reference)
     StrictCheckpointer(model, ["crack"]).start_from("timm://any")
     images = torch.rand(1, 3, 64, 64)
-    assert torch.equal(model.backbone(images)["stride16"], reference(images)[3])
+    assert torch.allclose(model.backbone(images)["stride16"], reference(images)[3], atol=1e-5)
 
 
 def test_the_best_score_outlives_the_process(tmp_path):

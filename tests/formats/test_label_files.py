@@ -124,6 +124,18 @@ def coco(**annotation):
     }
 
 
+def test_a_coco_folder_with_its_photos(tmp_path):
+    document = coco(segmentation=[np.ravel(CORNERS).tolist()])
+    document["images"][0]["file_name"], document["categories"][0]["name"] = "a.png", " crack "
+    (save(tmp_path / "in/a.png", photo_of(MASK)).parent / "all.json").write_text(
+        json.dumps(document)
+    )
+    (crack,) = crackkit.measure_masks(
+        tmp_path / "in", tmp_path / "out", photos=tmp_path / "in"
+    ).defects
+    assert (crack.category, crack.width_source) == ("crack", "photo")
+
+
 def test_a_coco_file_of_area_defects(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(coco(segmentation=[np.ravel(CORNERS).tolist()])))
     survey = crackkit.measure_masks(tmp_path / "a.json", tmp_path / "out")

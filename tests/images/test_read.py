@@ -26,6 +26,19 @@ def test_every_orientation_is_applied_once(tmp_path, orientation, suffix, stored
     assert np.array_equal(read_mask_values(path), np.asarray(upright))
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("progressive", [False, True])
+def test_jpegs_read_as_pillow_reads_them(tmp_path, orientation, progressive):
+    exif = Image.Exif()
+    exif[274] = orientation
+    path = save(tmp_path / "a.jpg", RGB, exif=exif, progressive=progressive)
+    with Image.open(path) as image:
+        assert np.array_equal(read_photo(path), ImageOps.exif_transpose(image))
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(CrackkitError, match="truncated"):
+        read_photo(path)
+
+
 @pytest.mark.parametrize("white", [65535, 4095])
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
 @pytest.mark.parametrize("picture", [RGB, np.dstack([GREY])], ids=["rgb", "grey"])
@@ -48,7 +61,7 @@ def test_what_lies_under_transparency_is_not_seen(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".bmp", ".webp"])
-@pytest.mark.parametrize("kept", [0, 0.05, 0.6])
+@pytest.mark.parametrize("kept", [0, 0.05, 0.6, 0.85])
 def test_a_cut_off_file_is_an_error_that_names_it(tmp_path, suffix, kept):
     path = save(tmp_path / f"cut{suffix}", RGB)
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])

@@ -6,7 +6,8 @@ import timm
 from detectron2.config import CfgNode, configurable
 from detectron2.layers import ShapeSpec
 from detectron2.modeling import BACKBONE_REGISTRY, Backbone
-from torch import Tensor
+from timm.layers.norm_act import BatchNormAct2d
+from torch import Tensor, nn
 
 
 @BACKBONE_REGISTRY.register()
@@ -14,10 +15,12 @@ class MobileNetV4Backbone(Backbone):
     """Features at strides 4, 8 and 16. Parameters keep timm's names, so its weights load."""
 
     @configurable
-    def __init__(self, *, last_stage_blocks: int) -> None:
+    def __init__(self, *, stem_channels: int, last_stage_blocks: int) -> None:
         super().__init__()
         whole: Any = timm.create_model("mobilenetv4_conv_small", pretrained=False)
-        self.conv_stem, self.bn1, self.blocks = whole.conv_stem, whole.bn1, whole.blocks[:3]
+        self.conv_stem = nn.Conv2d(3, stem_channels, 3, stride=2, padding=1, bias=False)
+        self.bn1, self.blocks = BatchNormAct2d(stem_channels), whole.blocks[:3]
+        self.blocks[0][0].conv = nn.Conv2d(stem_channels, 32, 3, stride=2, padding=1, bias=False)
         self.blocks[2] = self.blocks[2][:last_stage_blocks]
         self._out_feature_strides = {"stride4": 4, "stride8": 8, "stride16": 16}
         self._out_feature_channels = {"stride4": 32, "stride8": 64, "stride16": 96}
@@ -25,7 +28,22 @@ class MobileNetV4Backbone(Backbone):
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: ShapeSpec) -> dict[str, Any]:
-        return {"last_stage_blocks": cfg.MODEL.MOBILENET.LAST_STAGE_BLOCKS}
+        return {
+            "stem_channels": cfg.MODEL.MOBILENET.STEM_CHANNELS,
+            "last_stage_blocks": cfg.MODEL.MOBILENET.LAST_STAGE_BLOCKS,
+        }
+
+    def fit_timm_weights(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Keep the stem channels that the next layer leans on most."""
+        after_stem = "blocks.0.0.conv.weight"
+        influence = weights["bn1.weight"].abs() * weights[after_stem].square().sum((0, 2, 3)).sqrt()
+        kept = influence.topk(self.conv_stem.out_channels).indices.sort().values
+        stem = [k for k, v in weights.items() if k.startswith(("conv_stem.", "bn1.")) and v.ndim]
+        return (
+            weights
+            | {k: weights[k][kept] for k in stem}
+            | {after_stem: weights[after_stem][:, kept]}
+        )
 
     @property
     def size_divisibility(self) -> int:
