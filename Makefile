@@ -25,7 +25,7 @@ test: lint
 lint: train-env
 	$(TRAIN)/bin/ruff check .
 	$(TRAIN)/bin/ruff format --check .
-	$(TRAIN)/bin/lint-imports
+	$(TRAIN)/bin/lint-imports --no-logo
 	$(TRAIN)/bin/mypy
 
 train-env: $(TRAIN)/.ready
@@ -36,9 +36,10 @@ $(LIGHT)/.ready: pyproject.toml
 	touch $@
 
 # The project fetches its own micromamba, so the result is the same with or without conda.
+# pip is told not to warn, as Detectron2's metadata asks for a formatter that it never uses.
 $(TRAIN)/.ready: environment.yml pyproject.toml | $(TOOLS)/conda/bin/micromamba
 	rm -rf $(TRAIN)
-	$(TOOLS)/conda/bin/micromamba create --yes --quiet --no-rc --prefix "$(CURDIR)/$(TRAIN)" --file environment.yml
+	PIP_NO_WARN_CONFLICTS=0 $(TOOLS)/conda/bin/micromamba create --yes --quiet --prefix "$(CURDIR)/$(TRAIN)" --file environment.yml
 	touch $@
 
 $(TOOLS)/conda/bin/micromamba:

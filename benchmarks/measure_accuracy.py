@@ -60,8 +60,13 @@ def shapes(rng, count):
         for method, (lengths, means, maxima) in methods:
             # A ragged crack's widest place is wherever its bumps happen to face each other.
             widest = "" if kind == "ragged" else mean_and_worst(maxima)
-            rows.append([kind, method, mean_and_worst(lengths), mean_and_worst(means), widest])
-    print_table(["Shape", "Method", "Length, %", "Mean width, %", "Max width, px"], rows)
+            within = widest and f"{np.mean(abs(maxima) <= 0.6):.0%}"
+            rows.append(
+                [kind, method, mean_and_worst(lengths), mean_and_worst(means), widest, within]
+            )
+    print_table(
+        ["Shape", "Method", "Length, %", "Mean width, %", "Max width, px", "Within 0.6 px"], rows
+    )
 
 
 def photos(rng, count):

@@ -9,6 +9,7 @@ from pathlib import Path
 import nncf
 import numpy as np
 import onnx
+import onnxruntime
 import torch
 from detectron2.config import CfgNode
 from detectron2.utils.env import seed_all_rng
@@ -85,6 +86,7 @@ def _traced(model: DenseSegmenter) -> onnx.ModelProto:
 
 
 def _quantised(graph: onnx.ModelProto, cfg: CfgNode) -> onnx.ModelProto:
+    onnxruntime.disable_telemetry_events()  # NNCF runs it; on Windows it ignores the variable
     seed_all_rng(0)
     examples = itertools.chain.from_iterable(build_train_loader(cfg))
     crops = [

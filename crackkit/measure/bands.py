@@ -19,6 +19,10 @@ class WidthBands:
     width: str  # "mean" or "max"
     limits_mm: dict[str, float]  # the widest crack in each band, narrowest band first
 
+    def described(self) -> dict[str, Any]:
+        limits_mm = {name: None if mm == math.inf else mm for name, mm in self.limits_mm.items()}
+        return {"width": self.width, "up_to_mm": limits_mm}
+
     def band(self, crack: Sizes) -> str | None:
         width_mm = crack.max_width_mm if self.width == "max" else crack.mean_width_mm
         if width_mm is None:

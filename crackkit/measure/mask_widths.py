@@ -35,11 +35,11 @@ def mask_sections(centrelines: Centrelines) -> Sections:
     )
     is_clean = ~_in_junction(centrelines, ahead + behind, np.maximum(ahead, behind) >= limits_px)
     # A cut this near a tip may leave through the end.
-    is_clean &= lines.from_ends.min(axis=0) > 0.12 * lines.points[:, RADIUS] + 0.01
+    is_clean &= lines.from_ends.min(axis=0) > 0.05 * lines.points[:, RADIUS] + 0.01
     off_centre_px = lines.bridged((ahead - behind) / 2, is_clean, np.zeros(len(lines.counts)))
     middles_xy = lines.xy + normals_xy * off_centre_px[:, None]
     # Where the centreline strays from the middle, as it can near a tip, the cut is oblique.
-    middles_along_xy = Polylines(middles_xy, lines.counts).tangents(2 * reach)
+    middles_along_xy = Polylines(middles_xy, lines.counts).tangents(reach)
     obliquity = (normals_xy * middles_along_xy).sum(axis=1).clip(-0.3, 0.3)
     widths_px = (ahead + behind) * np.sqrt(1 - obliquity**2)
     # A branch that is all junction is as wide as its narrowest place.

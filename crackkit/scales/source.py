@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,6 +25,9 @@ class ScaleSource(ABC):
     def for_images(self, names: Sequence[str]) -> "ScaleSource":
         """Called once with every image's name, before the first `scale`."""
         return self
+
+    def described(self) -> dict[str, Any]:
+        return {"kind": type(self).__name__, **vars(self)}
 
     @abstractmethod
     def scale(self, name: str, photo: Photo | None) -> Scale:

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from crackkit.errors import CrackkitError
 from crackkit.files import read_text
@@ -28,8 +29,8 @@ class ScaleTable(ScaleSource):
             if self._mm_per_px.setdefault(image, mm_per_px) != mm_per_px:
                 raise CrackkitError(f"{path}, line {line}: {image} has a second scale. Keep one.")
 
-    def __repr__(self) -> str:
-        return f"ScaleTable({self.path.name!r})"
+    def described(self) -> dict[str, Any]:
+        return {"kind": "ScaleTable", "file": self.path.name}
 
     def for_images(self, names: Sequence[str]) -> "ScaleTable":
         paired = copy.copy(self)

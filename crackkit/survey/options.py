@@ -44,8 +44,6 @@ class Options:
         return [self.scale.path] if isinstance(self.scale, ScaleTable) else []
 
     def described(self) -> dict[str, Any]:
-        return {
-            **vars(self),
-            "scale": self.scale and repr(self.scale),
-            "bands": self.bands and repr(self.bands),
-        }
+        """For run.json."""
+        scale, bands = (part.described() if part else None for part in (self.scale, self.bands))
+        return vars(self) | {"scale": scale, "bands": bands}

@@ -14,7 +14,7 @@ _SHAPE = (768, 1024)
 _SAMPLES = {
     "concrete-fine": (concrete, 3, 1_000_001),
     "concrete-wide": (concrete, 22, 1_000_002),
-    "asphalt": (aggregate, 9, 1_000_003),
+    "asphalt": (aggregate, 9, 1_000_011),
     "brickwork": (brickwork, 6, 1_000_004),
     "sound": (concrete, 0, 1_000_005),
 }

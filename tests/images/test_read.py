@@ -49,6 +49,18 @@ def test_deep_images_read_like_8_bit_ones(tmp_path, white, suffix, picture):
     assert (read_photo(tmp_path / f"a{suffix}") == picture).all()
 
 
+def test_a_turned_12_bit_colour_png(tmp_path):
+    exif = Image.Exif()
+    exif[274] = 6
+    chunk = b"eXIf" + exif.tobytes()[6:]
+    chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    png = cv2.imencode(".png", np.rint(RGB[..., ::-1] * (4095 / 255)).astype(np.uint16))[
+        1
+    ].tobytes()
+    (tmp_path / "a.png").write_bytes(png[:33] + chunk + png[33:])
+    assert np.array_equal(read_photo(tmp_path / "a.png"), np.rot90(RGB, -1))
+
+
 @pytest.mark.parametrize("mode", ["P", "RGBA", "LA", "CMYK"])
 def test_other_modes(tmp_path, mode):
     Image.fromarray(GREY).convert(mode).save(tmp_path / "a.tif")

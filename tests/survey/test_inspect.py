@@ -55,6 +55,8 @@ def test_the_result_folder(photos, tmp_path):
     assert np.array_equal(read_mask_values(out / "masks/a/1.PNG.png"), bar() * 255)
     run = json.loads((out / "run.json").read_text())
     assert (run["format_version"], run["model"]["sha256"], run["finished"]) == (1, "0" * 64, True)
+    assert run["settings"]["scale"] == {"kind": "GivenScale", "mm_per_px": 0.5}
+    assert run["settings"]["bands"]["up_to_mm"] == {"low": 6, "moderate": 19, "high": None}
     page = (out / "report.html").read_text()
     assert 'src="overlays/a/1.PNG.jpg"' in page
     assert "broken.jpg is empty" in page
