@@ -27,18 +27,20 @@ class LabelledImage:
 def list_labelled(
     files: Mapping[str, Path], mask_classes: Mapping[str, str] | None
 ) -> list[LabelledImage]:
-    """Images that a JSON file beside them labels are its photos, not masks."""
+    """An image that a JSON file names, or that lies beside it under its stem, is no mask."""
     listed: dict[str, list[LabelledImage]] = {}
     photos: set[str] = set()
     for name, path in files.items():
         if path.suffix.lower() == ".json":
             listed[name] = _in_json(name, path)
-            photos |= {PureWindowsPath(image.photo_name).stem.casefold() for image in listed[name]}
+            for image in listed[name]:
+                photo = PureWindowsPath(image.photo_name)
+                photos |= {photo.name.casefold(), str(path.parent / photo.stem)}
     images = []
     for name, path in files.items():
         if name in listed:
             images += [(name, image) for image in listed[name]]
-        elif path.stem.casefold() not in photos:
+        elif photos.isdisjoint({path.name.casefold(), str(path.with_suffix(""))}):
             images.append(
                 (
                     name,

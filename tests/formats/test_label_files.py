@@ -136,6 +136,15 @@ def test_a_coco_folder_with_its_photos(tmp_path):
     assert (crack.category, crack.width_source) == ("crack", "photo")
 
 
+def test_a_mask_named_like_a_labelled_photo_is_still_measured(tmp_path):
+    (tmp_path / "all.json").write_text(json.dumps(coco(segmentation=[np.ravel(CORNERS).tolist()])))
+    inputs = [tmp_path / "all.json", save(tmp_path / "masks/a.png", MASK)]
+    assert [d.category for d in crackkit.measure_masks(inputs, tmp_path / "out").defects] == [
+        "Pothole",
+        "crack",
+    ]
+
+
 def test_a_coco_file_of_area_defects(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(coco(segmentation=[np.ravel(CORNERS).tolist()])))
     survey = crackkit.measure_masks(tmp_path / "a.json", tmp_path / "out")
