@@ -13,6 +13,7 @@ import onnxruntime
 import torch
 from detectron2.config import CfgNode
 from detectron2.utils.env import seed_all_rng
+from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 from torch import Tensor, nn
 
 from crackkit.data.loaders import build_train_loader
@@ -93,8 +94,12 @@ def _quantised(graph: onnx.ModelProto, cfg: CfgNode) -> onnx.ModelProto:
         {"rgb": np.ascontiguousarray(example["image"].permute(1, 2, 0)[None])}
         for example in itertools.islice(examples, _CALIBRATION_CROPS)
     ]
-    # CPUs without VNNI saturate on full 8-bit weights, and would give other masks.
-    settings = nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE)
+    settings = nncf.AdvancedQuantizationParameters(
+        # CPUs without VNNI saturate on full 8-bit weights, and lose a quarter of the cracks.
+        overflow_fix=nncf.OverflowFix.ENABLE,
+        # The default range, the mean of each crop's extremes, clips the boldest cracks.
+        activations_range_estimator_params=RangeEstimatorParametersSet.HISTOGRAM,
+    )
     quantised: onnx.ModelProto = nncf.quantize(
         graph,
         nncf.Dataset(crops),

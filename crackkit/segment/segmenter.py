@@ -27,7 +27,7 @@ class Segmenter:
         scores = self.score(rgb)
         reduced, reduced_by = rgb, 1
         for factor in self.spec.coarse_factors:
-            if min(rgb.shape[:2]) < factor * 4 * self.spec.stride_px:
+            if min(rgb.shape[:2]) < factor * 2 * self.spec.stride_px:
                 break
             reduced, reduced_by = shrunk(reduced, factor // reduced_by), factor
             for native, coarse in zip(scores, self.score(reduced), strict=True):

@@ -61,9 +61,8 @@ def _branch(
     def wander(grain_px: float) -> np.ndarray:
         return smooth_noise(rng, (1, steps), max(grain_px / _STEP_PX, 1))[0]
 
-    headings_rad = (
-        heading_rad
-        + rng.uniform(0.1, 0.5) * wander(2 + width_px * 0.6)
+    headings_rad = heading_rad + rng.choice([1, 1, 1, 0.4]) * (
+        rng.uniform(0.1, 0.5) * wander(2 + width_px * 0.6)
         + rng.uniform(0.08, 0.45) * wander(10 + width_px * 1.5)
         + rng.uniform(0.05, 0.35) * wander(70 + width_px * 2)
     )
@@ -90,14 +89,18 @@ def _interior(
     """The crack's floor: dark, uneven, and in a wide crack often strewn with debris."""
     shape = opening.shape[0], opening.shape[1]
     unevenness = rng.uniform(0.05, 0.4) * smooth_noise(rng, shape, log_uniform(rng, 4, 40))
-    brightness = (rng.uniform(0.08, 0.6) * np.exp(unevenness)).clip(0, 0.8)
+    brightness = (rng.uniform(0.15, 0.77) ** 2 * np.exp(unevenness)).clip(0, 0.8)
     if width_px < 7 and rng.random() < 0.45:
         # A faint crack: barely darker than the surface's own grain, and in places not at all.
         grain = float(np.std(scene - blurred(scene, 3)) / scene.mean())
         darkening = (0.08 + 2.2 * grain) * rng.uniform(0.9, 2) * max(1, 2 / width_px)
         brightness = (1 - darkening * (1 + 0.4 * smooth_noise(rng, shape, 7))).clip(0.1, 1)
-    floor = blurred(scene, 2) * rng.normal(1, 0.025, 3)
-    if width_px > 6 and rng.random() < 0.55:
+    # As often grainy as smooth, or a network learns to take anything out of focus for a crack.
+    texture = 1 + rng.choice([0, rng.uniform(0.05, 0.4)]) * smooth_noise(
+        rng, shape, rng.uniform(1, 3)
+    )
+    floor = blurred(scene, 2 + width_px / 4) * rng.normal(1, 0.025, 3) * texture[..., None]
+    if width_px > 6 and rng.random() < 0.45:
         debris = aggregate(rng, shape)
         floor = floor * debris / debris.mean(axis=(0, 1))
         lit = shifted(opening, direction_xy(rng.uniform(0, 2 * np.pi)) * width_px * 0.3)

@@ -29,7 +29,7 @@ def joints(rng: Generator, scene: np.ndarray) -> np.ndarray:
         turn_rad = rng.choice([0, 0, np.pi / 2])
         line = stroke(shape, _curve(rng, shape, heading_rad + turn_rad, bend=0), width_px)
         line = roughened(rng, line, rng.uniform(0, 0.3 + width_px / 20), 4)
-        depth = rng.uniform(0.15, 0.8) * (
+        depth = rng.uniform(0.15, 0.8 - width_px / 80) * (
             1 + rng.uniform(0.05, 0.35) * smooth_noise(rng, shape, 14)
         )
         lip = shifted(line, rng.normal(0, 1.5, 2)) * rng.uniform(0, 0.2)

@@ -22,12 +22,15 @@ def random_scene(
     for choice in rng.integers(len(lookalikes.UNDER_CRACKS), size=rng.choice([0, 0, 1, 1, 1, 2])):
         scene = lookalikes.UNDER_CRACKS[choice](rng, scene)
     mask = np.zeros(shape, bool)
+    defocus_px = rng.uniform(1, 4) if rng.random() < 0.15 else 0.1
     for _ in range(rng.choice([0, 1, 1, 1, 1, 2])):
-        scene, crack = add_crack(rng, scene, log_uniform(rng, 1, rng.choice([8, 50, 50])))
+        scene, crack = add_crack(
+            rng, scene, log_uniform(rng, 1, rng.choice([8, 56, 56])) + 2 * defocus_px
+        )
         mask |= crack
     if rng.random() < 0.25:
         scene = lookalikes.shadow(rng, scene)
-    return photographed(rng, scene), mask
+    return photographed(rng, blurred(scene, defocus_px)), mask
 
 
 def photographed(rng: Generator, scene: np.ndarray) -> np.ndarray:
