@@ -51,6 +51,11 @@ class Pieces:
         run = np.searchsorted(self.rows * row_px + self.lefts, rows * row_px + columns, "right") - 1
         return self.piece_of_run[run]
 
+    def enclosing(self, holes: "Pieces") -> np.ndarray:
+        """The piece round each hole."""
+        first_runs = np.unique(holes.piece_of_run, return_index=True)[1]
+        return self.piece_at(holes.rows[first_runs], holes.lefts[first_runs] - 1)
+
     def only(self, keep: np.ndarray) -> "Pieces":
         """The pieces for which `keep` is true, numbered afresh."""
         runs = keep[self.piece_of_run]

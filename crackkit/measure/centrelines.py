@@ -31,10 +31,11 @@ class Centrelines:
 
 def find_centrelines(mask: np.ndarray, pieces: Pieces, holes: Pieces) -> Centrelines:
     solid = mask.view(np.uint8) * np.uint8(255)
-    holes.only(_are_pinholes(holes, solid)).paint(solid, 255)
+    pinholes = holes.only(_are_pinholes(holes, solid))
+    pinholes.paint(solid, 255)
     axes, is_stubby = _long_axes(pieces)
     # A blob's skeleton says nothing about it, and a large blob is slow to thin.
-    graph = trace_branches(_without(solid, pieces, is_stubby))
+    graph = trace_branches(_without(mask, pieces, is_stubby, pinholes))
     piece_of_branch = pieces.piece_at(graph.pixels_xy[:, 1], graph.pixels_xy[:, 0])
     branches = _branch_lines(graph, solid)
 
@@ -53,11 +54,15 @@ def find_centrelines(mask: np.ndarray, pieces: Pieces, holes: Pieces) -> Centrel
     )
 
 
-def _without(solid: np.ndarray, pieces: Pieces, unwanted: np.ndarray) -> np.ndarray:
+def _without(
+    mask: np.ndarray, pieces: Pieces, unwanted: np.ndarray, pinholes: Pieces
+) -> np.ndarray:
+    """The other pieces, with their pinholes filled."""
     if unwanted.all():
         return np.zeros((1, 1), bool)
-    mask = solid > 0
+    mask = mask.copy()
     pieces.only(unwanted).paint(mask, False)
+    pinholes.only(~unwanted[pieces.enclosing(pinholes)]).paint(mask, True)
     return mask
 
 

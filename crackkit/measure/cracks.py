@@ -125,8 +125,7 @@ def _sizes(
 
 
 def _are_patterns(pieces: Pieces, holes: Pieces, cracks: Columns) -> np.ndarray:
-    first_runs = np.unique(holes.piece_of_run, return_index=True)[1]
-    owners = pieces.piece_at(holes.rows[first_runs], holes.lefts[first_runs] - 1)
+    owners = pieces.enclosing(holes)
     sides_px = np.sqrt(holes.areas_px())
     is_cell = sides_px >= _SMALLEST_CELL_WIDTHS * cracks["mask_mean_width_px"][owners]
     round_cells_px = np.bincount(owners, 4 * sides_px * is_cell, pieces.count)

@@ -128,6 +128,13 @@ def test_closed_cells_are_a_pattern_but_a_braid_is_not():
     assert (braid.crack_type, braid.junction_count) == ("transverse", 2)
 
 
+def test_a_blobs_pinhole_is_not_taken_for_its_centreline():
+    mask = bar(80, 40)
+    mask[50:53, 60:75], mask[5:8, 10:150] = False, True
+    _, blob = measure_mask(mask).defects
+    assert (blob.length_px, blob.max_width_px) == approx((80, 40), 0.01)
+
+
 def test_a_crack_that_runs_off_the_image():
     crack = only(bar(130, 6))
     assert (crack.cut_by_edge, crack.length_px) == (True, approx(130, 0.003))
@@ -171,6 +178,8 @@ def test_any_mask_gives_finite_consistent_figures(seed):
         assert 0 < crack.mean_width_px <= crack.max_width_px < 200
         assert crack.length_mm == approx(crack.length_px / 2)
         assert 0 < crack.max_width_uncertainty_px < np.inf
+    for crack in found.defects:
+        assert crack.mask_mean_width_px <= np.hypot(crack.box_width_px, crack.box_height_px)
     patches = measure_mask(mask, is_crack=False).defects
     assert [patch.area_px for patch in patches] == [crack.area_px for crack in found.defects]
 
