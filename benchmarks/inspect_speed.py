@@ -23,17 +23,27 @@ def run(*arguments):
     return usage.ru_maxrss / 1000
 
 
-def timed_row(title, photos, scratch):
-    megapixels, peaks_mb = 0, []
+def decode(photos):
+    """Return their megapixels."""
+    megapixels = 0
     for path in photos:
         with Image.open(path) as image:
+            image.load()
             megapixels += image.width * image.height / 1e6
+    return megapixels
+
+
+def command_row(title, photos, scratch):
+    megapixels, peaks_mb = decode(photos), []
     command = ["inspect", *photos, "--out", scratch / title, "--mm-per-px", "0.1"]
     seconds = median_seconds(lambda: peaks_mb.append(run(*command)))
-    python_s = median_seconds(lambda: crackkit.inspect(photos, scratch / title, mm_per_px=0.1))
-    decode_s = median_seconds(lambda: [Image.open(path).load() for path in photos])
+    decode_s = median_seconds(lambda: decode(photos))
     figures = [f"{seconds:.2f}", f"{megapixels / seconds:.1f}", f"{seconds / decode_s:.1f}"]
-    return [title, f"{megapixels:.1f}", *figures, f"{max(peaks_mb):.0f}", f"{python_s:.2f}"]
+    return [title, f"{megapixels:.1f}", *figures, f"{max(peaks_mb):.0f}"]
+
+
+def python_seconds(title, photos, scratch):
+    return median_seconds(lambda: crackkit.inspect(photos, scratch / title, mm_per_px=0.1))
 
 
 if __name__ == "__main__":
@@ -51,7 +61,10 @@ if __name__ == "__main__":
             f"{len(small)} small photos": small,
             "1 small photo": small[:1],
         }
-        rows = [timed_row(title, photos, scratch) for title, photos in cases.items()]
+        # Commands first: a child's peak memory starts from this process's.
+        rows = [command_row(title, photos, scratch) for title, photos in cases.items()]
+        for row, (title, photos) in zip(rows, cases.items(), strict=True):
+            row.append(f"{python_seconds(title, photos, scratch):.2f}")
     header = ["Input", "Megapixels", "Seconds", "Megapixels/s", "Times decoding", "Peak MB"]
     print_table([*header, "Python call, seconds"], rows)
     print(f"crackkit --help: {median_seconds(lambda: run('--help'), 9):.2f} s")
