@@ -53,4 +53,7 @@ def load_exported(path: Path) -> Model:
         scores: np.ndarray = per_thread.request.infer(rgb[None], share_inputs=True)[0][0]
         return scores
 
+    # OpenVINO's bindings set themselves up on first use, and deadlock if two threads get there
+    # at once: one holds a C++ static's guard, the other the interpreter lock.
+    network(np.zeros((2 * spec.stride_px, 2 * spec.stride_px, 3), np.uint8))
     return Model(Segmenter(network, spec), path.name, hashlib.sha256(content).hexdigest())

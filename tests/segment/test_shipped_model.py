@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import openvino
 import pytest
 
 from crackkit import CrackkitError
@@ -52,6 +53,15 @@ def test_it_finds_real_cracks(segment, shared_data):
         for p in (split / "images").iterdir()
     ]
     assert pooled_scores(counts)["F1"] > 0.75
+
+
+def test_the_first_inference_is_made_before_threads_can_race_for_it(monkeypatch):
+    calls, infer = [], openvino.InferRequest.infer
+    monkeypatch.setattr(
+        openvino.InferRequest, "infer", lambda *a, **k: calls.append(a) or infer(*a, **k)
+    )
+    load_exported(SHIPPED_MODEL)
+    assert len(calls) == 1
 
 
 @pytest.mark.parametrize("content", [None, b"", b"not a model"])
