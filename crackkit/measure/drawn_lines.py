@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from crackkit.measure.polylines import Polylines
 from crackkit.measure.results import Defect
 from crackkit.measure.scale import Scale
 
@@ -30,4 +31,4 @@ def measure_line(
 
 
 def _length(points_xy: np.ndarray) -> float:
-    return float(np.hypot(*np.diff(points_xy, axis=0).T).sum())
+    return float(Polylines(points_xy, np.array([len(points_xy)])).lengths[0])
