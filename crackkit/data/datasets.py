@@ -1,7 +1,5 @@
 """Registering COCO files with Detectron2, and refusing those that would fail mid-run."""
 
-import json
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,103 +8,119 @@ from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.structures import BoxMode
 
 from crackkit.errors import CrackkitError
-from crackkit.files import read_text
+from crackkit.formats.coco import CocoFile, annotation, read_coco
+from crackkit.formats.drawing import IGNORE, Drawing, Instance
+from crackkit.formats.label_files import blaming, format_of, read_json
 
 Record = dict[str, Any]
+
+_FAULTS_SHOWN = 10
 
 
 def load_dataset(name: str, class_names: Sequence[str]) -> list[Record]:
     """Return every image's record, crack-free ones too, with `category_id` indexing `class_names`.
 
     `name` is a registered dataset or the path of a COCO file, whose image names are relative to it.
+    A drawn line is a one-pixel annotation with `lines`, in a crowd region of unknown pixels.
     """
-    if name not in DatasetCatalog:
-        _register(name)
-    records: list[Record] = DatasetCatalog.get(name)
+    records = _registered(name)
     if not records:
         raise CrackkitError(f"{name} lists no images. Add some, or take it out of DATASETS.")
     # By name, because ids differ from file to file.
     own_names = MetadataCatalog.get(name).thing_classes
     class_index = {class_name: index for index, class_name in enumerate(class_names)}
 
-    def renumbered(annotation: Record) -> Record:
-        class_name = own_names[annotation["category_id"]]
-        if class_name not in class_index:
+    def renumbered(fields: Record) -> Record:
+        class_name = own_names[fields["category_id"]]
+        if class_name not in class_index and not fields.get("iscrowd"):
             raise CrackkitError(
                 f"{name} has the class {class_name!r}, but the model has {list(class_names)}. "
                 "Add it to MODEL.CLASS_NAMES, or rename it."
             )
-        return {**annotation, "category_id": class_index[class_name]}
+        return {**fields, "category_id": class_index.get(class_name, 0)}
 
     return [{**r, "annotations": [renumbered(a) for a in r["annotations"]]} for r in records]
 
 
+def dataset_class_names(names: Sequence[str]) -> list[str]:
+    """The classes of these datasets together, in order of first appearance."""
+    found: list[str] = []
+    for name in names:
+        _registered(name)
+        found += MetadataCatalog.get(name).thing_classes
+    return list(dict.fromkeys(found))
+
+
+def _registered(name: str) -> list[Record]:
+    if name not in DatasetCatalog:
+        _register(name)
+    return DatasetCatalog.get(name)
+
+
 def _register(name: str) -> None:
+    # Detectron2's own reader trips on a byte-order mark, and drops bad polygons in silence.
     path = Path(name)
-    if not path.is_file():
+    if not path.is_file() or format_of(document := read_json(path)) != "COCO":
         raise CrackkitError(
             f"The dataset {name} is neither a COCO file nor a registered name. "
-            "datasets/README.md says how to lay one out."
+            "`crackkit convert` makes one from your labels."
         )
-    # Detectron2's own reader trips on a byte-order mark, and drops bad polygons in silence.
-    try:
-        document = json.loads(read_text(path))
-        names = {c["id"]: c["name"] for c in sorted(document["categories"], key=lambda c: c["id"])}
-        if problems := _problems(document, path.parent):
-            more = f"\n... and {len(problems) - 10} more" if len(problems) > 10 else ""
-            raise CrackkitError(f"Mend these in {name}:\n" + "\n".join(problems[:10]) + more)
-    except (ValueError, KeyError, TypeError) as error:
-        raise CrackkitError(f"{name} is not valid COCO ({error!r}). Export it again.") from error
-    index_of_id = {category_id: index for index, category_id in enumerate(names)}
-    records = _records(document, path.parent, index_of_id)
+    with blaming(path):
+        coco = read_coco(document)
+        drawings = [image.read(as_is=True) for image in coco.images]
+        faults = _faults(coco, drawings, path.parent)
+    if faults:
+        more = len(faults) - _FAULTS_SHOWN
+        rest = [f"... and {more} more, which `crackkit check` lists"] if more > 0 else []
+        raise CrackkitError("\n".join([f"Mend these in {name}:", *faults[:_FAULTS_SHOWN], *rest]))
+    index_of = {class_name: index for index, class_name in enumerate(coco.class_names)}
+    records = [
+        {
+            "file_name": str(path.parent / image.file_name),
+            "height": drawing.shape[0],
+            "width": drawing.shape[1],
+            "image_id": image.fields["id"],
+            "annotations": _annotations(drawing, index_of),
+            **({} if drawing.class_name is None else {"class_name": drawing.class_name}),
+        }
+        for image, drawing in zip(coco.images, drawings, strict=True)
+    ]
+    names = coco.images[0].names if coco.images else {}
     DatasetCatalog.register(name, lambda: records)
     MetadataCatalog.get(name).set(
         json_file=name,
         image_root=str(path.parent),
-        thing_classes=list(names.values()),
-        thing_dataset_id_to_contiguous_id=index_of_id,
+        thing_classes=coco.class_names,
+        thing_dataset_id_to_contiguous_id={
+            category_id: index_of[known]
+            for category_id, known in names.items()
+            if known in index_of
+        },
     )
 
 
-def _records(document: Record, image_dir: Path, index_of_id: dict[int, int]) -> list[Record]:
-    annotations = defaultdict(list)
-    for annotation in document.get("annotations", []):
-        own = {"category_id": index_of_id[annotation["category_id"]], "bbox_mode": BoxMode.XYWH_ABS}
-        annotations[annotation["image_id"]].append(annotation | own)
+def _annotations(drawing: Drawing, index_of: dict[str, int]) -> list[Record]:
+    margins = [Instance(IGNORE, line.line_margin()) for line in drawing.instances if line.lines_xy]
     return [
-        {
-            "file_name": str(image_dir / image["file_name"]),
-            "height": image["height"],
-            "width": image["width"],
-            "image_id": image["id"],
-            "annotations": annotations[image["id"]],
-        }
-        for image in document["images"]
+        annotation(instance)
+        | {"category_id": index_of.get(instance.category, 0), "bbox_mode": BoxMode.XYWH_ABS}
+        for instance in drawing.instances + margins
     ]
 
 
-def _problems(document: Record, image_dir: Path) -> list[str]:
-    images, annotations = document["images"], document.get("annotations", [])
-    sizes = {image["id"]: [image["height"], image["width"]] for image in images}
-    category_ids = {category["id"] for category in document["categories"]}
-    problems = [
-        f"the image {image_dir / image['file_name']} is missing"
-        for image in images
-        if not (image_dir / image["file_name"]).is_file()
+def _faults(coco: CocoFile, drawings: list[Drawing], folder: Path) -> list[str]:
+    faults = [
+        f"the image {folder / image.file_name} is missing. Put it there, or convert again."
+        for image in coco.images
+        if not (folder / image.file_name).is_file()
     ]
-    if len(sizes) < len(images) or len({a["id"] for a in annotations}) < len(annotations):
-        problems.append("image or annotation ids are used twice")
-    if annotations and all(annotation.get("iscrowd") for annotation in annotations):
-        problems.append("every annotation has iscrowd 1, which means 'ignore this'; set it to 0")
-    for annotation in annotations:
-        number, outline = annotation["id"], annotation.get("segmentation")
-        if annotation["image_id"] not in sizes or annotation["category_id"] not in category_ids:
-            problems.append(f"annotation {number} names an image or category that is not listed")
-        elif not outline:
-            problems.append(f"annotation {number} has no segmentation")
-        elif isinstance(outline, list):
-            if any(len(polygon) < 6 or len(polygon) % 2 for polygon in outline):
-                problems.append(f"annotation {number} has a polygon of under three whole points")
-        elif outline["size"] != sizes[annotation["image_id"]]:
-            problems.append(f"annotation {number} has a mask of another size than its image")
-    return problems
+    faults += coco.faults + [fault for drawing in drawings for fault in drawing.faults]
+    annotations = [fields for image in coco.images for fields in image.annotations]
+    if len({fields["id"] for fields in annotations}) < len(annotations):
+        faults.append("annotation ids are used twice. `crackkit convert` numbers them afresh.")
+    if annotations and all(a.get("iscrowd") and not a.get("ignore") for a in annotations):
+        faults.append(
+            "every annotation has iscrowd 1, which means 'ignore this'. `crackkit convert` makes "
+            "them defects."
+        )
+    return faults

@@ -1,93 +1,188 @@
-"""COCO files. Pixels marked `IGNORED` in a label map are written as a crowd region."""
+"""COCO files. docs/labels.md gives the three fields that crackkit adds."""
 
 import json
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+import shutil
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
-from pycocotools import mask as rle_tools
 
 from crackkit.files import replacing
-from crackkit.formats.labels import IGNORED, Labels, Segmentation, category_name, rasterise
+from crackkit.formats import rle
+from crackkit.formats.drawing import BACKGROUND, IGNORE, Drawing, Instance
+from crackkit.formats.labels import IGNORED, Labels, category_name, checked_points
+
+Json = dict[str, Any]
 
 
 def write_coco(
     path: Path, labelled_images: Iterable[tuple[Path, np.ndarray]], class_names: Sequence[str]
 ) -> None:
-    """Write one annotation per connected defect, as RLE so that holes and thin lines survive."""
-    images: list[dict[str, Any]] = []
-    annotations: list[dict[str, Any]] = []
+    """Write label maps: an annotation per connected defect, and `IGNORED` pixels as a crowd."""
+
+    def drawing(label_map: np.ndarray) -> Drawing:
+        values = {name: k for k, name in enumerate(class_names, start=1)} | {IGNORE: IGNORED}
+        masks = {name: label_map == value for name, value in values.items()}
+        return Drawing.of_masks(Labels((label_map.shape[0], label_map.shape[1]), masks))
+
+    write_drawings(path, ((photo, drawing(m)) for photo, m in labelled_images), class_names)
+
+
+def write_drawings(
+    path: Path, drawings: Iterable[tuple[Path, Drawing]], class_names: Sequence[str]
+) -> None:
+    """Write each photo's instances, holding one photo's at a time."""
     # Ids start at 1: COCO's evaluator reads an annotation id of 0 as "no match".
-    for image_id, (image_path, labels) in enumerate(labelled_images, start=1):
-        file_name = Path(os.path.relpath(image_path.resolve(), path.resolve().parent)).as_posix()
-        height, width = labels.shape
-        images.append({"id": image_id, "file_name": file_name, "height": height, "width": width})
-        for annotation in _annotations(labels, len(class_names)):
-            annotations.append({"id": len(annotations) + 1, "image_id": image_id, **annotation})
-    categories = [{"id": k, "name": name} for k, name in enumerate(class_names, start=1)]
-    document = {"info": {}, "images": images, "annotations": annotations, "categories": categories}
-    with replacing(path) as scratch:
-        scratch.write_text(json.dumps(document), encoding="utf-8")
+    category_ids = {name: k for k, name in enumerate(class_names, start=1)}
+    categories = [{"id": k, "name": name} for name, k in category_ids.items()]
+    folder, count = path.resolve().parent, 0
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", encoding="utf-8") as stream,
+        tempfile.TemporaryFile("w+", encoding="utf-8", dir=folder) as annotations,
+    ):
+        stream.write(f'{{"info": {{}}, "categories": {json.dumps(categories)},\n"images": [')
+        for image_id, (photo, drawing) in enumerate(drawings, start=1):
+            height, width = drawing.shape
+            image = {"id": image_id, "file_name": path_from(folder, photo)}
+            image |= {"height": height, "width": width}
+            if drawing.class_name is not None:
+                image["class_name"] = drawing.class_name
+            stream.write("," * (image_id > 1) + "\n" + json.dumps(image))
+            for instance in drawing.instances:
+                count += 1
+                category_id = 1 if instance.category == IGNORE else category_ids[instance.category]
+                ids = {"id": count, "image_id": image_id, "category_id": category_id}
+                annotations.write("," * (count > 1) + "\n" + json.dumps(ids | annotation(instance)))
+        stream.write('],\n"annotations": [')
+        annotations.seek(0)
+        shutil.copyfileobj(annotations, stream)
+        stream.write("]}\n")
 
 
-def read_coco(document: dict[str, Any]) -> list[tuple[str, Callable[[], Labels]]]:
-    """Each image's file name, and a function that draws its labels when they are wanted."""
-    names = {category["id"]: category_name(category["name"]) for category in document["categories"]}
-    annotations: dict[Any, list[dict[str, Any]]] = {image["id"]: [] for image in document["images"]}
-    if len(annotations) < len(document["images"]):
-        raise ValueError("an image id is used twice")
-    for annotation in document.get("annotations", []):
-        if annotation["image_id"] not in annotations:
-            raise ValueError(f"annotation {annotation.get('id')} names an image that is not listed")
-        annotations[annotation["image_id"]].append(annotation)
-    return [
-        (str(image["file_name"]), partial(_labels, image, annotations[image["id"]], names))
+def path_from(folder: Path, photo: Path) -> str:
+    """How a label file in the resolved `folder` names a photo. A linked photo keeps its name."""
+    whole = os.path.join(os.path.realpath(photo.parent), photo.name)
+    try:
+        return os.path.relpath(whole, folder).replace(os.sep, "/")
+    except ValueError:  # another drive
+        return whole.replace(os.sep, "/")
+
+
+def annotation(instance: Instance) -> Json:
+    """An instance as COCO holds it, less its ids."""
+    fields = {
+        "iscrowd": int(instance.category == IGNORE),
+        "area": rle.area_px(instance.pixels),
+        "bbox": rle.box_xywh(instance.pixels),
+        "segmentation": instance.polygons or instance.pixels,
+    }
+    if instance.category == IGNORE:
+        fields |= {"ignore": 1, "segmentation": instance.pixels}
+    elif instance.lines_xy:
+        fields["lines"] = [points_xy.ravel().tolist() for points_xy in instance.lines_xy]
+    if instance.score is not None:
+        fields["score"] = instance.score
+    return fields
+
+
+@dataclass(frozen=True)
+class CocoImage:
+    fields: Json
+    annotations: list[Json]
+    names: dict[Any, str]  # by category id
+    is_id_shared: bool
+
+    @property
+    def file_name(self) -> str:
+        return str(self.fields["file_name"]).replace("\\", "/")
+
+    def read(self, photo_shape: tuple[int, int] | None = None, *, as_is: bool = False) -> Drawing:
+        """`as_is` is for training, where tools that mend nothing read the same file."""
+        stated = self.fields.get("height"), self.fields.get("width")
+        if photo_shape and not all(stated):
+            drawing = Drawing(photo_shape)
+        else:
+            drawing = Drawing((int(self.fields["height"]), int(self.fields["width"])))
+        if (class_name := self.fields.get("class_name")) is not None:
+            drawing.class_name = category_name(class_name)
+        if self.is_id_shared:
+            drawing.faults.append(f"the id of {self.file_name} is used twice. Export it again.")
+        for fields in self.annotations:
+            what = f"annotation {fields.get('id', 'without an id')} of {self.file_name}"
+            with drawing.reading(what):
+                self._add(drawing, what, fields, as_is)
+        return drawing
+
+    def _add(self, drawing: Drawing, what: str, fields: Json, as_is: bool) -> None:
+        if fields["category_id"] not in self.names:
+            raise ValueError(f"its category {fields['category_id']!r} is not listed")
+        category, outline = self.names[fields["category_id"]], fields.get("segmentation")
+        if category == BACKGROUND:
+            return
+        # CVAT and supervision mark every RLE mask as a crowd.
+        if fields.get("ignore") or (as_is and fields.get("iscrowd")):
+            category = IGNORE
+        score = None if fields.get("score") is None else float(fields["score"])
+        if lines := fields.get("lines"):
+            lines_xy = [checked_points(line, drawing.shape) for line in lines]
+            drawing.add(what, category, lines_xy=lines_xy, score=score)
+        elif not outline:
+            drawing.faults.append(
+                f"{what} has no segmentation. Outline it, or export segmentations, not boxes."
+            )
+        elif isinstance(outline, dict):
+            drawing.add(what, category, bitmaps=[rle.checked(outline, drawing.shape)], score=score)
+        else:
+            polygons = outline if isinstance(outline[0], list) else [outline]
+            polygons_xy = [checked_points(polygon, drawing.shape) for polygon in polygons]
+            if as_is and min(map(len, polygons_xy)) < 3:
+                raise ValueError("it has a polygon of under three points")
+            drawing.add(what, category, polygons_xy=polygons_xy, score=score)
+
+
+@dataclass(frozen=True)
+class CocoFile:
+    images: list[CocoImage]
+    class_names: list[str]
+    faults: list[str]  # those of no one image
+
+
+def read_coco(document: Json) -> CocoFile:
+    categories = sorted(document["categories"], key=lambda category: category["id"])
+    names = {category["id"]: category_name(category["name"]) for category in categories}
+    if len(names) < len(categories):
+        raise ValueError("a category id is used twice")
+    id_uses = Counter(image["id"] for image in document["images"])
+    annotations, used, faults = defaultdict(list), set(), []
+    for fields in document.get("annotations") or []:
+        annotations[fields.get("image_id")].append(fields)
+        used.add(fields.get("category_id"))
+        if fields.get("image_id") not in id_uses:
+            faults.append(
+                f"annotation {fields.get('id')} names an image that is not listed. "
+                "List the image, or delete the annotation."
+            )
+    # Roboflow lists the project as a category, the parent of the real ones.
+    parents = {category.get("supercategory") for category in categories}
+    class_names = [
+        names[c["id"]]
+        for c in categories
+        if c["id"] in used or c["name"] not in parents or c["name"] == c.get("supercategory")
+    ]
+    images = [
+        CocoImage(
+            image | {"file_name": image["file_name"]},
+            annotations[image["id"]],
+            names,
+            id_uses[image["id"]] > 1,
+        )
         for image in document["images"]
     ]
-
-
-def _labels(
-    image: dict[str, Any], annotations: list[dict[str, Any]], names: dict[Any, str]
-) -> Labels:
-    shape = int(image["height"]), int(image["width"])
-    labels = Labels(shape)
-    outlines: dict[str, list[Segmentation]] = defaultdict(list)
-    for annotation in annotations:
-        category, segmentation = names[annotation["category_id"]], annotation.get("segmentation")
-        if not segmentation:
-            raise ValueError(f"annotation {annotation.get('id')} has a box but no segmentation")
-        if isinstance(segmentation, dict):
-            outlines[category].append(segmentation)
-            continue
-        for polygon in segmentation:
-            if len(polygon) >= 6:
-                outlines[category].append([polygon])
-            else:
-                labels.add_line(category, np.reshape(polygon, (-1, 2)))
-    labels.masks = {category: rasterise(parts, shape) for category, parts in outlines.items()}
-    return labels
-
-
-def _annotations(labels: np.ndarray, class_count: int) -> Iterable[dict[str, Any]]:
-    for category_id in range(1, class_count + 1):
-        count, pieces = cv2.connectedComponents((labels == category_id).view(np.uint8))
-        for piece in range(1, count):
-            yield _annotation(pieces == piece, category_id, is_crowd=False)
-    if (ignored := labels == IGNORED).any():
-        yield _annotation(ignored, 1, is_crowd=True)
-
-
-def _annotation(mask: np.ndarray, category_id: int, *, is_crowd: bool) -> dict[str, Any]:
-    rle = rle_tools.encode(np.asfortranarray(mask.view(np.uint8)))
-    return {
-        "category_id": category_id,
-        "iscrowd": int(is_crowd),
-        "area": int(rle_tools.area(rle)),
-        "bbox": rle_tools.toBbox(rle).tolist(),
-        "segmentation": {"size": rle["size"], "counts": rle["counts"].decode("ascii")},
-    }
+    real_names = [name for name in dict.fromkeys(class_names) if name not in (BACKGROUND, IGNORE)]
+    return CocoFile(images, real_names, faults)

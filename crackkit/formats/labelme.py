@@ -1,62 +1,193 @@
-"""LabelMe's JSON files, read without LabelMe."""
+"""LabelMe's JSON files, read and written without LabelMe."""
 
 import base64
 import io
+import json
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from crackkit.errors import CrackkitError
-from crackkit.formats.labels import Labels, Segmentation, category_name, checked_points, rasterise
+from crackkit.files import replacing
+from crackkit.formats import rle
+from crackkit.formats.coco import Json, path_from
+from crackkit.formats.drawing import BACKGROUND, Drawing
+from crackkit.formats.labels import Labels, category_name, checked_points
+from crackkit.formats.outlines import outline
+from crackkit.images.pieces import find_pieces, ranges
 from crackkit.images.read import read_mask_values
 
+_FORMAT_VERSION = "7.9.1"
 _CIRCLE_TURNS = np.linspace(0, 2 * np.pi, 128, endpoint=False)
 
 
-def read_labelme(document: dict[str, Any]) -> Labels:
-    shape = int(document["imageHeight"]), int(document["imageWidth"])
-    labels, bitmaps = Labels(shape), []
-    outlines: dict[str, list[Segmentation]] = defaultdict(list)
-    for drawn in document["shapes"]:
-        category, kind = category_name(drawn["label"]), drawn.get("shape_type") or "polygon"
-        points_xy = checked_points(drawn["points"], shape)
-        if kind == "mask":
-            bitmaps.append((category, points_xy, drawn["mask"]))
-            outlines.setdefault(category, [])
-        elif kind in ("point", "points"):
-            for point_xy in points_xy:
-                labels.add_line(category, point_xy)
-        elif kind in ("line", "linestrip") or (kind == "polygon" and len(points_xy) < 3):
-            labels.add_line(category, points_xy)
-        else:
-            outlines[category].append([_polygon_xy(kind, points_xy).ravel().tolist()])
-    labels.masks = {category: rasterise(parts, shape) for category, parts in outlines.items()}
-    for category, box_xy, encoded in bitmaps:
-        _paste(labels.masks[category], box_xy, encoded)
-    return labels
+@dataclass
+class _Group:
+    """The shapes of one instance."""
+
+    what: str
+    category: str
+    group_id: Any
+    polygons_xy: list[np.ndarray] = field(default_factory=list)
+    bitmaps: list[rle.Rle] = field(default_factory=list)
+    lines_xy: list[np.ndarray] = field(default_factory=list)
 
 
-def _polygon_xy(kind: str, points_xy: np.ndarray) -> np.ndarray:
-    if kind == "rectangle" and len(points_xy) == 2:
+def read_labelme(document: Json, photo_shape: tuple[int, int] | None = None) -> Drawing:
+    """LabelMe draws on the real photo, whatever size the file states, and so does this."""
+    drawing = _canvas(document, photo_shape)
+    chosen = [flag for flag, is_set in (document.get("flags") or {}).items() if is_set]
+    drawing.class_name = category_name(chosen[0]) if len(chosen) == 1 else None
+    groups: dict[Any, _Group] = {}
+    for number, drawn in enumerate(document["shapes"], start=1):
+        with drawing.reading(f"shape {number}"):
+            category, group_id = category_name(drawn["label"]), drawn.get("group_id")
+            is_alone = group_id is None or category == BACKGROUND
+            key = number if is_alone else (category, group_id)
+            group = groups.setdefault(key, _Group(f"shape {number}", category, group_id))
+            _add_shape(group, drawn, drawing.shape)
+    places_of_group = defaultdict(list)
+    cuts = []
+    for group in groups.values():
+        first = len(drawing.instances)
+        drawing.add(
+            group.what,
+            group.category,
+            polygons_xy=group.polygons_xy,
+            bitmaps=group.bitmaps,
+            lines_xy=group.lines_xy,
+        )
+        if group.category == BACKGROUND:
+            cuts += [(cut.pixels, group.group_id, first) for cut in drawing.instances[first:]]
+            del drawing.instances[first:]
+        places_of_group[group.group_id] += range(first, len(drawing.instances))
+    for pixels, group_id, earlier_count in cuts:
+        for place in range(earlier_count) if group_id is None else places_of_group[group_id]:
+            whole = drawing.instances[place]
+            if not whole.lines_xy and (rest := rle.without(whole.pixels, pixels)) != whole.pixels:
+                drawing.instances[place] = replace(whole, pixels=rest, polygons=None)
+    drawing.instances = [kept for kept in drawing.instances if rle.area_px(kept.pixels)]
+    return drawing
+
+
+def embedded_photo(document: Json) -> bytes | None:
+    return base64.b64decode(data) if (data := document.get("imageData")) else None
+
+
+def write_labelme(path: Path, labels: Labels, photo: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(labelme_bytes(path, labels, photo))
+
+
+def labelme_bytes(path: Path, labels: Labels, photo: Path) -> bytes:
+    """The file for `path`: polygons where they hold a defect well, else exact bitmaps."""
+    shapes: list[Json] = []
+    for category, mask in labels.masks.items():
+        for corner_xy, piece in _cropped_pieces(mask):
+            if (rings_xy := outline(piece)) is None:
+                png = cv2.imencode(".png", piece.view(np.uint8))[1]
+                box_xy = corner_xy + np.array([(0, 0), np.subtract(piece.shape[::-1], 1)])
+                bitmap = {"mask": base64.b64encode(png.data).decode("ascii")}
+                shapes.append(_shape(category, "mask", box_xy) | bitmap)
+                continue
+            group = {"group_id": len(shapes) + 1 if len(rings_xy) > 1 else None}
+            shapes += [
+                _shape(BACKGROUND if is_hole else category, "polygon", ring_xy + corner_xy) | group
+                for is_hole, ring_xy in enumerate(rings_xy)
+            ]
+    for category, points_xy in labels.lines:
+        shapes.append(
+            _shape(category, "linestrip" if len(points_xy) > 1 else "point", points_xy + 0.5)
+        )
+    document = {
+        "version": _FORMAT_VERSION,
+        "flags": {},
+        "shapes": shapes,
+        "imagePath": path_from(path.resolve().parent, photo),
+        "imageData": None,
+        "imageHeight": labels.shape[0],
+        "imageWidth": labels.shape[1],
+    }
+    return json.dumps(document).encode()
+
+
+def _canvas(document: Json, photo_shape: tuple[int, int] | None) -> Drawing:
+    if photo_shape and not (document.get("imageHeight") and document.get("imageWidth")):
+        return Drawing(photo_shape)  # old versions state no size
+    height, width = stated = int(document["imageHeight"]), int(document["imageWidth"])
+    if photo_shape in (None, stated) or photo_shape is None:
+        return Drawing(stated)
+    # A photo of the same proportions may have been resized or turned since it was labelled.
+    is_scaled_copy = abs(min(photo_shape) * max(stated) / max(photo_shape) - min(stated)) <= (
+        1 + max(stated) / max(photo_shape)
+    )
+    if is_scaled_copy or any(
+        (checked_points(drawn["points"], stated) > np.add(photo_shape[::-1], 1)).any()
+        for drawn in document["shapes"]
+    ):
+        return Drawing(stated)
+    remark = (
+        f"it states {width}x{height} px, but its photo is {photo_shape[1]}x{photo_shape[0]}. The "
+        "shapes fit the photo, so its size is used, as in LabelMe. See that they lie right."
+    )
+    return Drawing(photo_shape, remarks=[remark])
+
+
+def _add_shape(group: _Group, drawn: Json, shape: tuple[int, int]) -> None:
+    kind, points_xy = drawn.get("shape_type") or "polygon", checked_points(drawn["points"], shape)
+    if kind == "mask":
+        group.bitmaps.append(_bitmap(drawn["mask"], points_xy, shape))
+    elif kind in ("point", "points"):
+        group.lines_xy += list(points_xy[:, None])
+    elif kind in ("line", "linestrip"):
+        group.lines_xy.append(points_xy)
+    elif kind == "rectangle" and len(points_xy) == 2:
         (x0, y0), (x1, y1) = points_xy
-        return np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
-    if kind == "circle":
+        group.polygons_xy.append(np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]))
+    elif kind == "circle" and len(points_xy) == 2:
         centre_xy, rim_xy = points_xy
         ring_xy = np.column_stack([np.cos(_CIRCLE_TURNS), np.sin(_CIRCLE_TURNS)])
-        return np.asarray(centre_xy + np.hypot(*(rim_xy - centre_xy)) * ring_xy)
-    if kind in ("polygon", "rectangle", "oriented_rectangle") and len(points_xy) >= 3:
-        return points_xy
-    raise ValueError(f"a shape of type {kind!r} with {len(points_xy)} points is not known")
+        group.polygons_xy.append(np.round(centre_xy + np.hypot(*(rim_xy - centre_xy)) * ring_xy, 2))
+    elif kind == "polygon" or (kind in ("rectangle", "oriented_rectangle") and len(points_xy) == 4):
+        group.polygons_xy.append(points_xy)
+    else:
+        raise ValueError(f"a shape of type {kind!r} with {len(points_xy)} points is not known")
 
 
-def _paste(mask: np.ndarray, box_xy: np.ndarray, encoded: str) -> None:
-    """The bitmap sits at its box's top left corner, which may be fractional or off the image."""
+def _bitmap(encoded: str, box_xy: np.ndarray, shape: tuple[int, int]) -> rle.Rle:
+    """It sits at its box's top left corner, which may be fractional or off the image."""
     try:
-        rows, columns = np.nonzero(read_mask_values(io.BytesIO(base64.b64decode(encoded))))[:2]
+        patch = np.atleast_3d(read_mask_values(io.BytesIO(base64.b64decode(encoded)))).any(axis=2)
     except CrackkitError as error:
         raise ValueError("a mask shape does not hold a readable PNG") from error
     left, top = np.rint(box_xy.min(axis=0)).astype(int)
-    rows, columns = rows + top, columns + left
-    inside = (rows >= 0) & (rows < mask.shape[0]) & (columns >= 0) & (columns < mask.shape[1])
-    mask[rows[inside], columns[inside]] = True
+    return rle.from_patch(patch, left, top, shape)
+
+
+def _cropped_pieces(mask: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each connected piece's top left corner, and the piece alone in its box."""
+    pieces = find_pieces(mask)
+    order = np.argsort(pieces.piece_of_run, kind="stable")
+    runs_of_piece = np.split(order, np.bincount(pieces.piece_of_run).cumsum())[:-1]
+    for runs, (left, top, width, height) in zip(runs_of_piece, pieces.boxes_xywh(), strict=True):
+        piece = np.zeros((height, width), bool)
+        starts = (pieces.rows[runs] - top) * width + pieces.lefts[runs] - left
+        piece.put(ranges(starts, pieces.rights[runs] - pieces.lefts[runs]), True)
+        yield np.array([left, top]), piece
+
+
+def _shape(label: str, kind: str, points_xy: np.ndarray) -> Json:
+    return {
+        "label": label,
+        "points": points_xy.astype(float).tolist(),
+        "group_id": None,
+        "description": "",
+        "shape_type": kind,
+        "flags": {},
+        "mask": None,
+    }

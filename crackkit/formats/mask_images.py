@@ -1,12 +1,15 @@
 """Mask images: deciding which pixel values are which defect."""
 
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
 from crackkit.errors import CrackkitError
+from crackkit.formats.drawing import IGNORE, Drawing
 from crackkit.formats.labels import Labels
+from crackkit.images.previews import read_preview
 from crackkit.images.read import read_mask_values
 
 _MOST_CLASSES = 12  # more values than this are the soft edges of JPEG, antialiasing or scores
@@ -16,20 +19,58 @@ _INVERTED_SHARE = 0.8
 
 def read_mask_image(path: Path, classes: Mapping[str, str] | None = None) -> Labels:
     """`classes` gives each category's value: a grey level or `#rrggbb`. By default, one: crack."""
+    labels = _read(path, classes, "crack")[0]
+    labels.masks.pop(IGNORE, None)
+    return labels
+
+
+def read_mask_drawing(
+    path: Path, classes: Mapping[str, str] | None = None, category: str = "crack"
+) -> Drawing:
+    """`category` is what the mask shows if no `classes` are named."""
+    labels, unnamed = _read(path, classes, category)
+    drawing = Drawing.of_masks(labels)
+    if not classes:
+        drawing.mask_values = frozenset(unnamed)
+    elif unnamed:
+        drawing.remarks.append(
+            f"it also holds {', '.join(unnamed)}, taken as background. "
+            "If that is a defect, name it with --mask-class."
+        )
+    return drawing
+
+
+def looks_like_photo(path: Path) -> bool:
+    """Masks are mostly black, or of a few values."""
+    try:
+        brightness = read_preview(path)[1].max(axis=2)
+    except CrackkitError:
+        return False
+    return bool(brightness.min() > 0 and brightness.max() < 255) or _has_mid_tones(brightness)
+
+
+def _read(path: Path, classes: Mapping[str, str] | None, category: str) -> tuple[Labels, list[str]]:
+    """Also returns the values other than black that no class names."""
     values = read_mask_values(path)
     shape = values.shape[0], values.shape[1]
-    brightness = values if values.ndim == 2 else values.max(axis=2)
+    brightness = values if values.ndim == 2 else reduce(np.maximum, np.moveaxis(values, 2, 0))
     marked = brightness > 0
     shades = _shades(values[marked])
     is_soft = len(shades) > _MOST_CLASSES or path.suffix.lower() in (".jpg", ".jpeg")
     if is_soft:
-        top = float(brightness.max())
-        marked = brightness > top / 2
-        if ((brightness > 0.15 * top) & (brightness < 0.85 * top)).mean() > _PHOTO_MID_TONE_SHARE:
+        if _has_mid_tones(brightness):
             raise CrackkitError(f"{path} looks like a photo, not a mask. Use `crackkit inspect`.")
-        shades = _pure_colours(values[marked] > top / 2)
+        half = float(brightness.max()) / 2
+        marked = brightness > half
+        shades = _pure_colours(values[marked] > half)
     if classes:
-        return Labels(shape, _by_class(values, classes, is_soft))
+        masks = _by_class(values, classes, is_soft)
+        unnamed = (
+            [] if is_soft else _shades(values[marked & ~reduce(np.logical_or, masks.values())])
+        )
+        if "0" in classes.values():  # black on white
+            unnamed = [shade for shade in unnamed if not _all_white(shade)]
+        return Labels(shape, masks), [_spelled(shade) for shade in unnamed]
     if len(shades) > 1 and not _all_white(shades):
         listed = ", ".join(_spelled(shade) for shade in shades)
         raise CrackkitError(
@@ -41,7 +82,14 @@ def read_mask_image(path: Path, classes: Mapping[str, str] | None = None) -> Lab
             f"{path} is nearly all white. If its cracks are the black part, add "
             f"--mask-class crack=0; if not, --mask-class 'crack={_spelled(shades[-1])}'"
         )
-    return Labels(shape, {"crack": marked})
+    held = ["255" if _all_white(shade) else _spelled(shade) for shade in shades]
+    return Labels(shape, {category: marked}), held
+
+
+def _has_mid_tones(brightness: np.ndarray) -> bool:
+    top = float(brightness.max())
+    is_mid_tone = (brightness > 0.15 * top) & (brightness < 0.85 * top)
+    return bool(np.count_nonzero(is_mid_tone) > _PHOTO_MID_TONE_SHARE * brightness.size)
 
 
 def class_value(spelled: str) -> tuple[int, ...]:
@@ -63,7 +111,17 @@ def _by_class(
     channels = np.atleast_3d(values)
     wanted = {category: np.array(class_value(spelled)) for category, spelled in classes.items()}
     if not is_soft:
-        return {category: (channels == value).all(axis=2) for category, value in wanted.items()}
+        planes = np.moveaxis(channels, 2, 0)
+        return {
+            category: reduce(
+                np.logical_and,
+                (
+                    planes[k % len(planes)] == int(value[k % len(value)])
+                    for k in range(max(len(planes), len(value)))
+                ),
+            )
+            for category, value in wanted.items()
+        }
     # Each pixel goes to the nearest value. The background is black, unless a class is.
     background = np.array([0 if all(value.any() for value in wanted.values()) else 255])
     distances = [

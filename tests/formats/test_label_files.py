@@ -8,13 +8,17 @@ from pytest import approx
 
 import crackkit
 from crackkit import CrackkitError
+from crackkit.formats import labelme as labelme_format
 from crackkit.formats.coco import read_coco, write_coco
-from crackkit.formats.labelme import read_labelme
 from crackkit.formats.mask_images import read_mask_image
 from tests.builders import bar, photo_of, save
 
 MASK = bar()
 CORNERS = [[30, 40], [130, 40], [130, 46], [30, 46]]
+
+
+def read_labelme(document):
+    return labelme_format.read_labelme(document).labels()
 
 
 def labelme(*shapes):
@@ -75,7 +79,8 @@ def test_label_maps_survive_coco(tmp_path, seed):
     labels = rng.choice(np.array([0, 1, 1, 2], np.uint8), rng.integers(5, 40, 2))
     write_coco(tmp_path / "a.json", [(tmp_path / "x/a.jpg", labels)], ["crack", "rust"])
     document = json.loads((tmp_path / "a.json").read_text())
-    ((name, read),) = read_coco(document)
+    (image,) = read_coco(document).images
+    name, read = image.file_name, image.read().labels
     assert (name, document["annotations"][0]["id"]) == ("x/a.jpg", 1)
     assert np.array_equal(read().masks["crack"] + 2 * read().masks["rust"], labels)
 

@@ -1,0 +1,114 @@
+"""The arguments and closing summary that `convert`, `check` and `score` share."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from crackkit.labelling.examples import Problem, Reading
+    from crackkit.labelling.summary import Summary
+
+
+def add_reading_arguments(parser: ArgumentParser, classes_help: str) -> None:
+    group = parser.add_argument_group("reading labels")
+    group.add_argument("--photos", type=Path, metavar="DIR", help="if they are kept elsewhere")
+    group.add_argument(
+        "--layout", choices=("json", "yolo", "masks", "classes"), help="if it is not recognised"
+    )
+    for option, metavar, text in (
+        ("--mask-class", "NAME=VALUE", "a class's grey level or #rrggbb colour in mask images"),
+        ("--rename", "OLD=NEW", "rename a class, or merge it into another"),
+    ):
+        group.add_argument(
+            option,
+            type=_pair,
+            action="append",
+            default=[],
+            metavar=metavar,
+            help=f"{text}; may be repeated",
+        )
+    group.add_argument("--classes", nargs="+", metavar="NAME", help=classes_help)
+    group.add_argument(
+        "--keep-unlabelled", action="store_true", help="photos without labels are free of defects"
+    )
+
+
+def add_source_arguments(parser: ArgumentParser, classes_help: str) -> None:
+    parser.add_argument("source", type=Path, metavar="SOURCE", help="a folder, or one label file")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--without-photos", action="store_true", help="keep labels whose photos are missing"
+    )
+    parser.add_argument(
+        "--group-by",
+        default="name",
+        metavar="RULE",
+        help="what makes images one scene: name (the default: less tile and copy endings), "
+        "folder, file, or a regular expression for the part of the file name that they share",
+    )
+    add_reading_arguments(parser, classes_help)
+
+
+def reading(args: Namespace) -> Reading:
+    from crackkit.labelling.examples import Reading
+
+    return Reading(
+        photos=args.photos,
+        layout=args.layout,
+        mask_classes=dict(args.mask_class),
+        rename=dict(args.rename),
+        classes=args.classes,
+        keep_unlabelled=args.keep_unlabelled,
+        without_photos=getattr(args, "without_photos", True),
+    )
+
+
+def print_problems(problems: Sequence[Problem], most: int | None) -> None:
+    for problem in problems[:most]:
+        print(problem, file=sys.stderr)
+    if most is not None and len(problems) > most:
+        print(f"... and {len(problems) - most} more", file=sys.stderr)
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for name, *cells in rows:
+        padded = (f"{cell!s:>{width}}" for cell, width in zip(cells, widths[1:], strict=True))
+        print(f"{name!s:<{widths[0]}}", *padded, sep="  ")
+
+
+def summarise(summary: Summary, most_problems: int | None) -> int:
+    """Print the closing summary, and return the exit status."""
+    print_problems(summary.problems, most_problems)
+    counts = summary.splits.values()
+    if counts:
+        print(f"Read as {summary.layout}, in {summary.group_count} groups of copies and tiles")
+        print_table(
+            [
+                ["", *summary.splits],
+                ["images", *(split.images for split in counts)],
+                ["without defects", *(split.sound_images for split in counts)],
+                *(
+                    [
+                        f"{k} {name}",
+                        *(f"{c.instances[name]} in {c.images_with[name]}" for c in counts),
+                    ]
+                    for k, name in enumerate(summary.class_names, start=1)
+                ),
+            ]
+        )
+    errors = len(summary.errors)
+    where = f", listed in {summary.problems_file}" if summary.problems else ""
+    print(f"Problems: {errors} errors, {len(summary.problems) - errors} warnings{where}")
+    return 1 if errors else 0
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, _, value = text.rpartition("=")
+    if not name.strip() or not value.strip():
+        raise ArgumentTypeError(f"{text!r} needs a word on each side of =")
+    return name, value

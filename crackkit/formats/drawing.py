@@ -1,0 +1,145 @@
+"""One image's labels as separate instances: the form that every label format is read into."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from crackkit.formats import rle
+from crackkit.formats.labels import Labels, check_shape
+from crackkit.formats.rle import Rle
+
+# LabelMe's names for a region that is not to count, and for one that holds no defect.
+IGNORE, BACKGROUND = "__ignore__", "_background_"
+# A line says where a crack runs, not how wide it is, so pixels this near it are unknown.
+LINE_MARGIN_PX = 8
+# What a file of the wrong structure raises as it is read.
+MALFORMED = (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
+
+
+@dataclass(frozen=True)
+class Instance:
+    """Coordinates count from a pixel's corner, as labelling tools do."""
+
+    category: str
+    pixels: Rle  # of lines, their one-pixel trace
+    polygons: list[list[float]] | None = None  # if they are all there is to it
+    lines_xy: Sequence[np.ndarray] = ()
+    score: float | None = None
+
+    def line_margin(self) -> Rle:
+        return _trace(self.lines_xy, tuple(self.pixels["size"]), 2 * LINE_MARGIN_PX)
+
+
+@dataclass
+class Drawing:
+    shape: tuple[int, int]
+    instances: list[Instance] = field(default_factory=list)
+    class_name: str | None = None  # of the image as a whole
+    # Sentences that end with the remedy. With a fault, the labels are not complete.
+    faults: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    mask_values: frozenset[str] = frozenset()  # what a mask held, if no classes were named
+
+    def __post_init__(self) -> None:
+        check_shape(self.shape)
+
+    @classmethod
+    def of_masks(cls, labels: Labels) -> "Drawing":
+        """An instance for each connected defect."""
+        instances = [
+            Instance(category, pixels)
+            for category, mask in labels.masks.items()
+            for pixels in ([rle.from_mask(mask)] if category == IGNORE else rle.pieces_of(mask))
+            if category != IGNORE or mask.any()
+        ]
+        return cls(labels.shape, instances)
+
+    @contextmanager
+    def reading(self, what: str) -> Iterator[None]:
+        """Note a broken shape and go on, so that one pass finds every fault."""
+        try:
+            yield
+        except MALFORMED as error:
+            self.faults.append(f"{what} is broken: {cause_of(error)}. Mend it, or delete it.")
+
+    def add(
+        self,
+        what: str,
+        category: str,
+        *,
+        polygons_xy: Sequence[np.ndarray] = (),
+        bitmaps: Sequence[Rle] = (),
+        lines_xy: Sequence[np.ndarray] = (),
+        score: float | None = None,
+    ) -> None:
+        """Add one labelled thing. Its lines are an instance apart from its areas."""
+        polygons, parts, flat_xy = [], list(bitmaps), []
+        for points_xy in polygons_xy:
+            polygon = points_xy.ravel().tolist()
+            if len(points_xy) > 2 and rle.area_px(part := rle.from_polygons([polygon], self.shape)):
+                polygons.append(polygon)
+                parts.append(part)
+            else:
+                flat_xy.append(_one_side(points_xy))
+        count_before = len(self.instances)
+        if parts and rle.area_px(pixels := rle.union(parts, self.shape)):
+            self.instances.append(
+                Instance(category, pixels, None if bitmaps else polygons, (), score)
+            )
+        # Beside a real outline, a flat one is a stray click.
+        lines_xy = [*lines_xy, *([] if parts else flat_xy)]
+        if lines_xy and rle.area_px(pixels := _trace(lines_xy, self.shape, 1)):
+            self.instances.append(Instance(category, pixels, None, lines_xy, score))
+        if len(self.instances) == count_before and not bitmaps:
+            self.faults.append(f"{what} lies outside the image. Move it, or delete it.")
+        elif len(self.instances) == count_before:
+            self.remarks.append(f"{what} has an empty mask and is left out. Delete it.")
+        elif flat_xy:
+            self.remarks.append(
+                f"{what} has a polygon that covers no pixel; it is "
+                f"{'left out' if parts else 'kept as a line'}. Redraw it if it is an area."
+            )
+
+    def labels(self) -> Labels:
+        """What there is to measure."""
+        labels, areas = Labels(self.shape), defaultdict(list)
+        for instance in self.instances:
+            if instance.category == IGNORE:
+                continue
+            for points_xy in instance.lines_xy:
+                labels.add_line(instance.category, points_xy)
+            if not instance.lines_xy:
+                areas[instance.category].append(instance.pixels)
+        labels.masks = {name: rle.decoded(rle.union(of, self.shape)) for name, of in areas.items()}
+        return labels
+
+
+def cause_of(error: Exception) -> str:
+    return f"{error} is missing" if isinstance(error, KeyError) else str(error)
+
+
+def _one_side(polygon_xy: np.ndarray) -> np.ndarray:
+    """A flat polygon goes out and comes back; its line is the way out."""
+    if len(polygon_xy) < 3:
+        return polygon_xy
+    tip = np.linalg.norm(polygon_xy - polygon_xy.mean(axis=0), axis=1).argmax()
+    from_tip_xy = np.roll(polygon_xy, -tip, axis=0)
+    return from_tip_xy[: np.linalg.norm(from_tip_xy - from_tip_xy[0], axis=1).argmax() + 1]
+
+
+def _trace(lines_xy: Sequence[np.ndarray], shape: tuple[int, int], pen_px: int) -> Rle:
+    size_xy, lines = np.array(shape[::-1]), []
+    for points_xy in lines_xy:
+        # A line along the far edge belongs to the last pixel. A point needs to be there twice.
+        pixels_xy = np.floor(points_xy) - (points_xy == size_xy)
+        lines.append(np.vstack([pixels_xy, pixels_xy[-1:]]).astype(np.int32))
+    every_xy = np.concatenate(lines)
+    first_xy = np.clip(every_xy.min(axis=0) - pen_px, 0, size_xy - 1)
+    last_xy = np.clip(every_xy.max(axis=0) + pen_px, 0, size_xy - 1)
+    patch = np.zeros((last_xy - first_xy + 1)[::-1], np.uint8)
+    cv2.polylines(patch, [(line - first_xy).astype(np.int32) for line in lines], False, 1, pen_px)
+    return rle.from_patch(patch, first_xy[0], first_xy[1], shape)

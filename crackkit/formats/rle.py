@@ -1,0 +1,126 @@
+"""COCO's run-length masks, worked on as runs: the cost follows the defects, not the photo."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from pycocotools import mask as rle_tools
+
+from crackkit.images.pieces import find_pieces
+
+Rle = dict[str, Any]  # `size` is [height, width]; `counts` are the packed runs, down the columns
+
+
+def checked(rle: dict[str, Any], shape: tuple[int, int]) -> Rle:
+    """pycocotools trusts the runs: where they stop short it returns whatever was in memory."""
+    if tuple(rle["size"]) != shape:
+        raise ValueError(f"a mask has another size than its image of {shape[1]}x{shape[0]} px")
+    is_packed = not isinstance(rle["counts"], list)
+    counts = _counts(rle) if is_packed else np.array(rle["counts"], np.int64)
+    if counts.sum() != shape[0] * shape[1] or counts.min() < 0:
+        raise ValueError(f"a mask's runs do not fit its image of {shape[1]}x{shape[0]} px")
+    return {"size": list(shape), "counts": rle["counts"]} if is_packed else _packed(counts, shape)
+
+
+def decoded(rle: Rle) -> np.ndarray:
+    """A boolean (height, width) mask in column order."""
+    return rle_tools.decode(rle).view(bool)
+
+
+def area_px(rle: Rle) -> int:
+    return int(rle_tools.area(rle))
+
+
+def box_xywh(rle: Rle) -> list[float]:
+    return rle_tools.toBbox(rle).tolist()
+
+
+def from_polygons(polygons: Sequence[Sequence[float]], shape: tuple[int, int]) -> Rle:
+    """The one rasteriser: a pixel is inside if its centre is. Each polygon needs three points."""
+    return union([_as_text(rle) for rle in rle_tools.frPyObjects(list(polygons), *shape)], shape)
+
+
+def from_mask(mask: np.ndarray) -> Rle:
+    return _as_text(rle_tools.encode(_transposed(mask).view(np.uint8).T))
+
+
+def from_patch(patch: np.ndarray, left: int, top: int, shape: tuple[int, int]) -> Rle:
+    """A small mask placed on an image, whose edges it may overhang."""
+    columns, rows = np.nonzero(patch.T) + np.array([[left], [top]])
+    inside = (rows >= 0) & (rows < shape[0]) & (columns >= 0) & (columns < shape[1])
+    starts = (columns * shape[0] + rows)[inside]
+    return _from_runs(starts, starts + 1, shape)
+
+
+def pieces_of(mask: np.ndarray) -> list[Rle]:
+    """Each 8-connected piece of a boolean mask."""
+    pieces = find_pieces(_transposed(mask))
+    order = np.argsort(pieces.piece_of_run, kind="stable")
+    starts, stops = (
+        (pieces.rows * mask.shape[0] + side)[order] for side in (pieces.lefts, pieces.rights)
+    )
+    bounds = np.searchsorted(pieces.piece_of_run[order], np.arange(pieces.count + 1)).tolist()
+    shape = mask.shape[0], mask.shape[1]
+    return [_from_runs(starts[run], stops[run], shape) for run in map(slice, bounds, bounds[1:])]
+
+
+def union(rles: Sequence[Rle], shape: tuple[int, int]) -> Rle:
+    """pycocotools' own merge takes time with the square of the number of masks."""
+    if len(rles) == 1:
+        return rles[0]
+    runs = np.concatenate([np.empty((0, 2), np.int64), *map(_runs, rles)])
+    starts, stops = runs[np.argsort(runs[:, 0])].T
+    return _from_runs(starts, np.maximum.accumulate(stops), shape)
+
+
+def without(rle: Rle, cut: Rle) -> Rle:
+    outside = _packed(np.concatenate([[0], _counts(cut)]), cut["size"])
+    return _as_text(rle_tools.merge([rle, outside], intersect=True))
+
+
+def _transposed(mask: np.ndarray) -> np.ndarray:
+    if mask.flags.f_contiguous:
+        return mask.T
+    return cv2.transpose(np.ascontiguousarray(mask).view(np.uint8)).view(bool)
+
+
+def _from_runs(starts: np.ndarray, stops: np.ndarray, shape: tuple[int, int]) -> Rle:
+    """Both are in rising order. Runs that meet or overlap are joined."""
+    edges = np.empty(2 * len(starts) + 2, np.int64)
+    edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, starts, stops, shape[0] * shape[1]
+    keep = np.ones(len(edges), bool)
+    keep[2:-2] = (starts[1:] > stops[:-1]).repeat(2)
+    edges = edges[keep]
+    counts = edges[1:] - edges[:-1]
+    return _packed(counts if counts[-1] else counts[:-1], shape)
+
+
+def _runs(rle: Rle) -> np.ndarray:
+    """(n, 2): where each run of the mask starts and stops."""
+    edges = _counts(rle).cumsum()
+    runs = edges[: len(edges) // 2 * 2].reshape(-1, 2)
+    return runs[runs[:, 1] > runs[:, 0]]
+
+
+def _counts(rle: Rle) -> np.ndarray:
+    """Unpack: five bits a character, signed, and from the fourth on relative to two before."""
+    codes = np.frombuffer(rle["counts"].encode("ascii"), np.uint8).astype(np.int64) - 48
+    lasts = np.flatnonzero(codes < 32)
+    if not lasts.size or lasts[-1] != len(codes) - 1 or codes.min() < 0 or codes.max() > 63:
+        raise ValueError("a mask's runs are not COCO's")
+    firsts = np.concatenate([[0], lasts[:-1] + 1])
+    lengths = lasts - firsts + 1
+    digits = codes & 31
+    digits[lasts] -= 2 * (digits[lasts] & 16)
+    counts = np.add.reduceat(digits << 5 * (np.arange(len(codes)) - firsts.repeat(lengths)), firsts)
+    counts[1::2], counts[2::2] = counts[1::2].cumsum(), counts[2::2].cumsum()
+    return counts
+
+
+def _packed(counts: np.ndarray, shape: Sequence[int]) -> Rle:
+    return _as_text(rle_tools.frPyObjects({"size": shape, "counts": counts.tolist()}, *shape))
+
+
+def _as_text(rle: dict[str, Any]) -> Rle:
+    return {"size": list(rle["size"]), "counts": rle["counts"].decode("ascii")}

@@ -1,0 +1,57 @@
+"""YOLO segmentation: a row per instance, of a class number and a polygon in shares of the size."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from crackkit.errors import CrackkitError
+from crackkit.files import read_text
+from crackkit.formats.drawing import MALFORMED, Drawing, cause_of
+from crackkit.formats.labels import category_name
+
+
+def read_class_names(path: Path) -> dict[int, str]:
+    """From `names` in a data.yaml (none if it has none), or from a text file of one a line."""
+    try:
+        if path.suffix.lower() not in (".yaml", ".yml"):
+            names = [line for line in read_text(path).splitlines() if line.strip()]
+        else:
+            # The base loader keeps a class called `no` or `1.10` as it is spelled.
+            document = yaml.load(read_text(path), yaml.BaseLoader)
+            names = document.get("names", []) if isinstance(document, dict) else []
+        if isinstance(names, str):
+            raise ValueError("its `names` are not a list")
+        numbered = names.items() if isinstance(names, dict) else enumerate(names)
+        return {int(number): category_name(name) for number, name in numbered}
+    except (yaml.YAMLError, *MALFORMED) as error:
+        cause = " ".join(cause_of(error).split())
+        raise CrackkitError(f"{path} is broken: {cause}. Mend it, or export it again.") from error
+
+
+def read_yolo(text: str, shape: tuple[int, int], names: Mapping[int, str]) -> Drawing:
+    """Without `names`, classes are named by their numbers."""
+    drawing = Drawing(shape)
+    for line_number, line in enumerate(text.splitlines(), start=1):
+        if line.strip():
+            with drawing.reading(f"line {line_number}"):
+                _add_row(drawing, f"line {line_number}", np.array(line.split(), float), names)
+    return drawing
+
+
+def _add_row(drawing: Drawing, what: str, row: np.ndarray, names: Mapping[int, str]) -> None:
+    number, shares = int(row[0]), row[1:]
+    # Predictions end with their confidence.
+    shares, score = (shares[:-1], float(shares[-1])) if len(shares) % 2 else (shares, None)
+    if number != row[0] or (names and number not in names):
+        drawing.faults.append(
+            f"{what} has the unknown class {row[0]:g}. Correct it, or add it to the class names."
+        )
+    elif len(shares) == 4:
+        drawing.faults.append(f"{what} is a box. Export the labels as YOLO segmentation.")
+    elif len(shares) < 4 or not abs(row[1:] - 0.5).max() <= 0.6:
+        raise ValueError("it needs three or more points, each from 0 to 1")
+    else:
+        polygon_xy = np.round(shares.reshape(-1, 2) * drawing.shape[::-1], 3)
+        drawing.add(what, names.get(number, str(number)), polygons_xy=[polygon_xy], score=score)

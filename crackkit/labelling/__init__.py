@@ -1,0 +1,1 @@
+"""Users' own labels: converting, checking and scoring them. Needs no Detectron2."""
