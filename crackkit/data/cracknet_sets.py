@@ -20,7 +20,7 @@ from crackkit.synthetic.scenes import random_scene
 
 Labelled = Iterator[tuple[Path, np.ndarray]]
 
-_SCENE_PX = 256
+_SCENE_PX = 320
 _HRCDS_CRACK_RGB = (255, 0, 0)
 _HRCDS_SPALL_RGB = (128, 128, 128)
 

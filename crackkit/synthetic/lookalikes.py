@@ -14,27 +14,71 @@ from crackkit.synthetic.noise import (
     log_uniform,
     painted,
     roughened,
+    shaded,
     shifted,
     smooth_noise,
+    softened,
     stroke,
+    sunlit,
 )
 from crackkit.synthetic.surfaces import concrete
 
 
 def joints(rng: Generator, scene: np.ndarray) -> np.ndarray:
-    """Sawn joints, formwork lines and grooves: dark like a crack, but straight."""
+    """Sawn joints and grooves: dark like a crack, but straight, though their edges chip."""
     shape = _shape(scene)
-    heading_rad, width_px = rng.uniform(0, np.pi), log_uniform(rng, 1, 20)
-    for _ in range(rng.integers(1, 4)):
-        turn_rad = rng.choice([0, 0, np.pi / 2])
-        line = stroke(shape, _curve(rng, shape, heading_rad + turn_rad, bend=0), width_px)
-        line = roughened(rng, line, rng.uniform(0, 0.3 + width_px / 20), 4)
-        depth = rng.uniform(0.15, 0.8 - width_px / 80) * (
-            1 + rng.uniform(0.05, 0.35) * smooth_noise(rng, shape, 14)
-        )
-        lip = shifted(line, rng.normal(0, 1.5, 2)) * rng.uniform(0, 0.2)
-        scene = scene * (1 + lip - blurred(line, 0.6) * depth).clip(0.03)[..., None]
-    return scene
+    heading_rad, width_px = rng.uniform(0, np.pi), log_uniform(rng, 1, 26)
+    lines = _lines(rng, shape, heading_rad + rng.choice([0, 0, np.pi / 2], 3), width_px)
+    lines = roughened(rng, lines, rng.uniform(0, 0.4 + width_px / 14), rng.uniform(3, 12))
+    if rng.random() < 0.4:
+        chips = smooth_noise(rng, shape, 4 + width_px / 2) + 3 * softened(lines, 2 + width_px / 3)
+        near = softened(lines, 2 + width_px / 3) > 0.1
+        lines = np.maximum(lines, (chips > rng.uniform(2, 2.8)) & near)
+    unevenness = rng.uniform(0.05, 0.45) * smooth_noise(rng, shape, log_uniform(rng, 5, 40))
+    depth = rng.uniform(0.15, 0.85) * (1 + unevenness)
+    lip = shifted(lines, rng.normal(0, 1.5, 2)) * rng.uniform(0, 0.2)
+    return shaded(scene, (1 + lip - blurred(lines, 0.6) * depth).clip(0.03))
+
+
+def seams(rng: Generator, scene: np.ndarray) -> np.ndarray:
+    """The fins and steps that formwork leaves, with dirt gathered along them."""
+    shape = _shape(scene)
+    width_px = log_uniform(rng, 1, rng.choice([5, 90]))
+    lines = _lines(rng, shape, np.full(3, rng.uniform(0, np.pi)), width_px)
+    lines = roughened(rng, lines, rng.uniform(0.2, 1.1), log_uniform(rng, 3, 25))
+    broken = (1 + rng.uniform(0.2, 0.8) * smooth_noise(rng, shape, log_uniform(rng, 4, 30))).clip(0)
+    light = sunlit(rng, blurred(lines, 0.7) * broken * rng.choice([-1, 1]) * log_uniform(rng, 1, 5))
+    rims = softened(
+        cv2.morphologyEx(lines, cv2.MORPH_GRADIENT, np.ones((2, 2))), rng.uniform(0.6, 4)
+    )
+    dirt = (rims * broken * rng.uniform(0, 0.7)).clip(0, 0.8)
+    scene = shaded(scene, light * (1 + lines * rng.normal(0, 0.1)))
+    return painted(scene, np.array([75, 60, 40]) * rng.uniform(0.4, 1.6), dirt)
+
+
+def stains(rng: Generator, scene: np.ndarray) -> np.ndarray:
+    """Blotches, and the runs that rain or rust leave."""
+    shape = _shape(scene)
+    stretch = int(rng.choice([1, 2, 4, 12, 30]))
+    squat = fractal_noise(rng, (shape[0] // stretch + 2, shape[1]), 2, rng.uniform(0.2, 1))
+    field = roughened(rng, cv2.resize(squat, shape[::-1]), rng.uniform(0, 2), 9)
+    cover = ((field - rng.uniform(0.5, 1.8)) * log_uniform(rng, 0.7, 8)).clip(0, 1)
+    stained = (
+        scene * np.float32([1, 0.85, 0.65]) ** rng.choice([0, 0, 1, 2]) * rng.uniform(0.4, 0.9)
+    )
+    return painted(scene, stained, cover)
+
+
+def scratches(rng: Generator, scene: np.ndarray) -> np.ndarray:
+    """Short, smooth scuffs, straws and pencil marks, lighter or darker than the surface."""
+    shape = _shape(scene)
+    marks = np.zeros(shape, np.float32)
+    for _ in range(rng.integers(1, 5)):
+        start = rng.integers(15, 35)
+        points_xy = _curve(rng, shape, rng.uniform(0, np.pi), bend=rng.choice([0, 0.5]))
+        part_xy = points_xy[start : start + rng.integers(3, 14)]
+        marks = np.maximum(marks, stroke(shape, part_xy, log_uniform(rng, 0.8, 5)))
+    return shaded(scene, 1 + blurred(marks, 0.6) * rng.uniform(-0.6, 0.4))
 
 
 def cable(rng: Generator, scene: np.ndarray) -> np.ndarray:
@@ -42,18 +86,22 @@ def cable(rng: Generator, scene: np.ndarray) -> np.ndarray:
     shape = _shape(scene)
     width_px = log_uniform(rng, 1.5, 22)
     line = stroke(shape, _curve(rng, shape, rng.uniform(0, np.pi), bend=0.5), width_px)
-    shadow = blurred(shifted(line, rng.normal(0, width_px, 2)), 1 + width_px / 3)
-    scene = scene * (1 - shadow * rng.uniform(0, 0.5))[..., None]
+    shadow = softened(shifted(line, rng.normal(0, width_px, 2)), 1 + width_px / 3)
+    scene = shaded(scene, 1 - shadow * rng.uniform(0, 0.5))
     return painted(scene, log_uniform(rng, 12, 220) * rng.uniform(0.7, 1.2, 3), blurred(line, 0.6))
 
 
 def marking(rng: Generator, scene: np.ndarray) -> np.ndarray:
-    """Worn white or yellow paint."""
+    """Worn white or yellow paint, often beside a dark band where an older line was covered."""
     shape = _shape(scene)
-    line = stroke(shape, _curve(rng, shape, rng.uniform(0, np.pi), bend=0.05), rng.uniform(6, 60))
+    width_px = rng.uniform(6, 60)
+    line = stroke(shape, _curve(rng, shape, rng.uniform(0, np.pi), bend=0.05), width_px)
+    line = roughened(rng, line, rng.uniform(0.3, 1.5), rng.uniform(3, 10))
+    older = blurred(shifted(line, rng.normal(0, width_px / 3, 2)), 1)
+    scene = shaded(scene, 1 - older * rng.choice([0, rng.uniform(0.1, 0.6)]))
     wear = (fractal_noise(rng, shape, 2, 0.1) + rng.uniform(1, 4)).clip(0, 1)
     paint = np.array([240, 225, rng.choice([60, 225])])
-    return painted(scene, paint, roughened(rng, line, 0.7, 4) * wear * rng.uniform(0.5, 0.95))
+    return painted(scene, paint, line * wear * rng.uniform(0.5, 0.95))
 
 
 def shadow(rng: Generator, scene: np.ndarray) -> np.ndarray:
@@ -62,29 +110,37 @@ def shadow(rng: Generator, scene: np.ndarray) -> np.ndarray:
     if rng.random() < 0.3:
         width_px = rng.uniform(8, 50)
         band = stroke(shape, _curve(rng, shape, rng.uniform(0, np.pi), bend=0.3), width_px)
-        shade = blurred(band, width_px * rng.uniform(0.15, 0.4))
+        shade = softened(band, width_px * rng.uniform(0.15, 0.4))
     else:
         patch = fractal_noise(rng, shape, 3, rng.uniform(0.9, 1.5)) > rng.uniform(0, 1)
-        shade = blurred(patch.astype(np.float32), log_uniform(rng, 0.7, 6))
-    return scene * (1 - shade * rng.uniform(0.15, 0.6))[..., None]
+        shade = softened(patch.astype(np.float32), log_uniform(rng, 0.7, 6))
+    return shaded(scene, 1 - shade * rng.uniform(0.15, 0.6))
 
 
 def pits(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """Blowholes, spots and grit."""
     shape = _shape(scene)
-    field = smooth_noise(rng, shape, log_uniform(rng, 2.5, 22))
-    spots = roughened(rng, (field > rng.uniform(1.6, 2.5)).astype(np.float32), 0.8, 4)
-    return scene * (1 - blurred(spots, 0.7) * rng.uniform(0.3, 0.85))[..., None]
+    field = smooth_noise(rng, shape, log_uniform(rng, 2.5, 36))
+    spots = roughened(rng, (field > rng.uniform(1.6, 2.5)).astype(np.float32), 1, 4)
+    return shaded(scene, 1 - blurred(spots, 0.7) * rng.uniform(0.3, 0.9))
 
 
 def object_edge(rng: Generator, scene: np.ndarray) -> np.ndarray:
-    """The rim of something lying on the surface, or of another material."""
+    """The rim of something that lies on the surface, or of another material."""
     shape = _shape(scene)
     rim_xy = _curve(rng, shape, rng.uniform(0, np.pi), bend=rng.choice([0, 0.6]))
-    body = stroke(shape, rim_xy, rng.uniform(60, 160))
-    contact = blurred(shifted(body, rng.normal(0, 3, 2)), rng.uniform(1, 5))
-    scene = scene * (1 - contact * rng.uniform(0, 0.8))[..., None]
-    material = concrete(rng, shape) * log_uniform(rng, 0.12, 1.4) * rng.uniform(0.65, 1.1, 3)
+    if rng.random() < 0.4:
+        rim_xy = rim_xy[28 : rng.integers(30, 42)]  # a shoe, a tool or a leaf
+    body = stroke(shape, rim_xy, rng.uniform(45, 160))
+    body = roughened(rng, body, rng.choice([0, rng.uniform(0.5, 4)]), rng.uniform(10, 40))
+    contact = softened(shifted(body, rng.normal(0, 3, 2)), rng.uniform(1, 5))
+    scene = shaded(scene, 1 - contact * rng.uniform(0, 0.85))
+    colour = log_uniform(rng, 0.1, 1.4) * rng.uniform(0.65, 1.1, 3).astype(np.float32)
+    material = concrete(rng, shape) * colour
+    if rng.random() < 0.5:
+        # Seams, laces and frames follow the outline.
+        rings = np.cos(softened(body, rng.uniform(4, 16)) * rng.uniform(8, 30))
+        material = shaded(material, 1 + rings**5 * rng.uniform(-0.8, 0.8))
     return painted(scene, material, blurred(body, 0.6))
 
 
@@ -102,11 +158,22 @@ def lettering(rng: Generator, scene: np.ndarray) -> np.ndarray:
     return painted(scene, rng.uniform(10, 70, 3), ink / 255 * rng.uniform(0.6, 1))
 
 
-UNDER_CRACKS = (joints, joints, joints, marking, pits, pits, cable, object_edge, lettering)
+UNDER_CRACKS = (
+    *(joints, seams) * 3,
+    *(stains, pits, object_edge) * 2,
+    *(marking, scratches, cable, lettering),
+)
 
 
 def _shape(scene: np.ndarray) -> Shape:
     return scene.shape[0], scene.shape[1]
+
+
+def _lines(rng: Generator, shape: Shape, headings_rad: np.ndarray, width_px: float) -> np.ndarray:
+    """Straight lines at one or more of the headings."""
+    chosen = headings_rad[: rng.integers(len(headings_rad)) + 1]
+    ends = [_curve(rng, shape, heading_rad, bend=0)[[0, -1]] for heading_rad in chosen]
+    return np.max([stroke(shape, ends_xy, width_px) for ends_xy in ends], axis=0)
 
 
 def _curve(rng: Generator, shape: Shape, heading_rad: float, bend: float) -> np.ndarray:

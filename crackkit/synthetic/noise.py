@@ -30,6 +30,38 @@ def blurred(field: np.ndarray, sigma_px: float) -> np.ndarray:
     return cv2.GaussianBlur(field, (0, 0), sigma_px)
 
 
+def softened(field: np.ndarray, sigma_px: float) -> np.ndarray:
+    """Nearly `blurred`, and quick however wide."""
+    factor = int(sigma_px / 1.5)
+    if factor < 2:
+        return blurred(field, sigma_px)
+    size = field.shape[1], field.shape[0]
+    small = cv2.resize(field, [side // factor + 1 for side in size], interpolation=cv2.INTER_AREA)
+    return cv2.resize(blurred(small, sigma_px / factor), size)
+
+
+def tinted(brightness: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    return cv2.merge([brightness.astype(np.float32) * float(channel) for channel in colour])
+
+
+def shaded(scene: np.ndarray, brightness: np.ndarray) -> np.ndarray:
+    """`scene * brightness[..., None]`, several times quicker."""
+    return scene * cv2.cvtColor(brightness.astype(np.float32, copy=False), cv2.COLOR_GRAY2RGB)
+
+
+def sunlit(rng: Generator, height_px: np.ndarray) -> np.ndarray:
+    """The brightness of a relief lit from one side, with the shadows that it casts."""
+    towards_xy, rise = direction_xy(rng.uniform(0, 2 * np.pi)), log_uniform(rng, 0.35, 2.5)
+    slope = height_px - shifted(height_px, towards_xy)
+    blocked = np.zeros_like(height_px)
+    for distance_px in (2, 4, 7, 11):
+        beyond = shifted(height_px, -towards_xy * distance_px) - distance_px * rise
+        np.maximum(blocked, beyond - height_px, out=blocked)
+    direct = (1 - slope / rise).clip(0, 1.6) * (1 - blocked.clip(0, 1))
+    sun_share = rng.uniform(0.15, 0.8)
+    return blurred(1 - sun_share + sun_share * direct, rng.uniform(0.4, 1))
+
+
 def roughened(rng: Generator, field: np.ndarray, shift_px: float, grain_px: float) -> np.ndarray:
     """Push each pixel a little way at random, which makes smooth edges ragged."""
     shape = field.shape[0], field.shape[1]
@@ -50,7 +82,9 @@ def direction_xy(angle_rad: float) -> np.ndarray:
 
 
 def painted(scene: np.ndarray, paint: np.ndarray, opacity: np.ndarray) -> np.ndarray:
-    return np.asarray(scene + (paint - scene) * opacity[..., None], np.float32)
+    if paint.ndim == 1:
+        return shaded(scene, 1 - opacity) + tinted(opacity, paint)
+    return scene + shaded(np.asarray(paint - scene, np.float32), opacity)
 
 
 def stroke(shape: Shape, points_xy: np.ndarray, widths_px: np.ndarray | float) -> np.ndarray:
@@ -61,4 +95,4 @@ def stroke(shape: Shape, points_xy: np.ndarray, widths_px: np.ndarray | float) -
     thicknesses = np.broadcast_to(np.maximum(np.rint(widths_px * zoom - 1), 1), len(points))
     for start, end, thickness in zip(points, points[1:], thicknesses.tolist(), strict=False):
         cv2.line(canvas, start, end, 255, int(thickness))
-    return cv2.resize(canvas, shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+    return cv2.blur(canvas, (zoom, zoom))[1::zoom, 1::zoom].astype(np.float32) / 255

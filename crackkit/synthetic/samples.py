@@ -6,8 +6,9 @@ import numpy as np
 
 from crackkit.images.write import write_jpeg
 from crackkit.synthetic.cracks import add_crack
+from crackkit.synthetic.masonry import brickwork
 from crackkit.synthetic.scenes import photographed
-from crackkit.synthetic.surfaces import aggregate, brickwork, concrete
+from crackkit.synthetic.surfaces import aggregate, concrete
 
 _SHAPE = (768, 1024)
 # Surface, crack width in pixels, and seed. Training scenes use the seeds from 0 up.

@@ -5,30 +5,46 @@ from numpy.random import Generator
 
 from crackkit.synthetic import lookalikes
 from crackkit.synthetic.cracks import add_crack
+from crackkit.synthetic.masonry import Bond, brickwork
 from crackkit.synthetic.noise import Shape, blurred, log_uniform
-from crackkit.synthetic.surfaces import aggregate, brickwork, concrete
+from crackkit.synthetic.surfaces import aggregate, chippings, concrete, fair_faced, render
 
-_SURFACES = (concrete, concrete, aggregate, aggregate, brickwork)
+# Each with its share, and the range of its cracks' widths: a hairline is lost among stones.
+_SURFACES = (
+    (concrete, 0.2, (1, 40)),
+    (fair_faced, 0.17, (0.7, 6)),
+    (render, 0.1, (1.2, 30)),
+    (aggregate, 0.08, (3, 56)),
+    (chippings, 0.23, (4, 70)),
+    (brickwork, 0.22, (1.5, 36)),
+)
 
 
 def random_scene(
     rng: Generator, shape: Shape, sound_surface: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return uint8 RGB and its crack mask, on a generated surface unless a real one is given."""
-    if sound_surface is None:
-        scene = _SURFACES[rng.integers(len(_SURFACES))](rng, shape)
+    surface, _, widths_px = _SURFACES[rng.choice(len(_SURFACES), p=[s[1] for s in _SURFACES])]
+    bond = None
+    if sound_surface is not None:
+        scene, widths_px = sound_surface.astype(np.float32), (0.8, rng.choice([6, 40]))
+    elif surface is brickwork:
+        scene = brickwork(rng, shape, bond := Bond.random(rng))
     else:
-        scene = sound_surface.astype(np.float32)
-    for choice in rng.integers(len(lookalikes.UNDER_CRACKS), size=rng.choice([0, 0, 1, 1, 1, 2])):
+        scene = surface(rng, shape)
+    count = rng.choice([0, 0, 0, 1] if bond else [0, 1, 1, 2, 2, 3])
+    for choice in rng.integers(len(lookalikes.UNDER_CRACKS), size=count):
         scene = lookalikes.UNDER_CRACKS[choice](rng, scene)
     mask = np.zeros(shape, bool)
-    defocus_px = rng.uniform(1, 4) if rng.random() < 0.15 else 0.1
-    for _ in range(rng.choice([0, 1, 1, 1, 1, 2])):
-        scene, crack = add_crack(
-            rng, scene, log_uniform(rng, 1, rng.choice([8, 56, 56])) + 2 * defocus_px
-        )
+    defocus_px = rng.uniform(1, 4) if rng.random() < 0.12 else 0.1
+    for _ in range(rng.choice([0, 0, 1, 1, 1, 1, 1, 2])):
+        width_px, corners_xy = log_uniform(rng, *widths_px) + 2 * defocus_px, None
+        if bond and rng.random() < 0.65:
+            width_px = 1 + defocus_px + bond.joint_px * log_uniform(rng, 0.15, 1.3)
+            corners_xy = bond.stepped_path(rng, shape)
+        scene, crack = add_crack(rng, scene, width_px, corners_xy)
         mask |= crack
-    if rng.random() < 0.25:
+    if rng.random() < 0.2:
         scene = lookalikes.shadow(rng, scene)
     return photographed(rng, blurred(scene, defocus_px)), mask
 

@@ -1,4 +1,4 @@
-"""Sound surfaces: concrete, coarse aggregate and brickwork."""
+"""Sound surfaces: concrete, render, and asphalt or exposed aggregate."""
 
 import cv2
 import numpy as np
@@ -10,26 +10,50 @@ from crackkit.synthetic.noise import (
     direction_xy,
     fractal_noise,
     log_uniform,
-    painted,
     roughened,
+    shaded,
     shifted,
     smooth_noise,
+    softened,
+    sunlit,
+    tinted,
 )
 
 
 def concrete(rng: Generator, shape: Shape) -> np.ndarray:
     """Concrete, plaster or fine asphalt: mottled, grainy, and lit from one side."""
+    return tinted(grain(rng, shape), stone_colour(rng))
+
+
+def grain(rng: Generator, shape: Shape) -> np.ndarray:
+    """The brightness, about 1, of a mineral surface."""
     mottle = fractal_noise(rng, shape, 2, rng.uniform(0, 0.7)) * rng.uniform(0.01, 0.1)
     relief = smooth_noise(rng, shape, log_uniform(rng, 1.2, 6))
     shading = relief - shifted(relief, direction_xy(rng.uniform(0, 2 * np.pi)))
-    grain = smooth_noise(rng, shape, rng.uniform(1, 2.5)) * log_uniform(rng, 0.01, 0.16)
-    brightness = 1 + mottle + grain + shading * log_uniform(rng, 0.01, 0.14)
+    specks = smooth_noise(rng, shape, rng.uniform(1, 2.5)) * log_uniform(rng, 0.01, 0.16)
+    brightness = 1 + mottle + specks + shading * log_uniform(rng, 0.01, 0.14)
     if rng.random() < 0.25:
         # The grain of formwork, or streaks that rain has left.
         squat = fractal_noise(rng, (shape[0] // int(rng.integers(10, 60)) + 2, shape[1]), 1.5, 0.1)
         streaks = cv2.resize(squat, shape[::-1], interpolation=cv2.INTER_CUBIC)
         brightness -= streaks.clip(-1) * rng.uniform(0.02, 0.1)
-    return brightness[..., None] * _stone_colour(rng)
+    return brightness
+
+
+def fair_faced(rng: Generator, shape: Shape) -> np.ndarray:
+    """Smooth cast concrete or paint, on which even a hairline shows."""
+    return tinted(1 + (grain(rng, shape) - 1) * rng.uniform(0.15, 0.5), stone_colour(rng))
+
+
+def render(rng: Generator, shape: Shape) -> np.ndarray:
+    """Stucco, trowelled or flaking, in any colour. Its ridges cast thin, ragged shadows."""
+    field = fractal_noise(rng, shape, log_uniform(rng, 2, 7), rng.uniform(0.3, 1.2))
+    height_px = field * log_uniform(rng, 0.5, 5)
+    if rng.random() < 0.6:
+        layers = ((field - rng.uniform(-0.7, 0.7)) * log_uniform(rng, 3, 30)).clip(0, 1)
+        height_px = 0.3 * height_px + layers * log_uniform(rng, 0.7, 4)
+    colour = stone_colour(rng) * rng.uniform(1 - rng.choice([0, 0.4]), 1, 3)
+    return tinted(sunlit(rng, height_px) * (0.6 + 0.4 * grain(rng, shape)), colour)
 
 
 def aggregate(rng: Generator, shape: Shape) -> np.ndarray:
@@ -51,34 +75,36 @@ def aggregate(rng: Generator, shape: Shape) -> np.ndarray:
     height = blurred(roughened(rng, height, stone_px / 12, max(stone_px / 2, 2)), 0.6)
     light_xy = direction_xy(rng.uniform(0, 2 * np.pi)) * (1 + stone_px / 12)
     brightness = height + rng.uniform(0, 0.8) * (height - shifted(height, light_xy))
-    return concrete(rng, shape) * brightness[..., None].clip(0.08)
+    return shaded(concrete(rng, shape), brightness.clip(0.08))
 
 
-def brickwork(rng: Generator, shape: Shape) -> np.ndarray:
-    """Bricks or tiles with mortar that is lighter or darker than they are."""
-    course_px = log_uniform(rng, 22, 150)
-    brick_px = course_px * rng.uniform(1, 3.2)
-    joint_px = max(course_px * rng.uniform(0.03, 0.2), 1.5)
-    y, x = np.indices(shape, dtype=np.float32) + rng.uniform(0, 300)
-    course = y // course_px
-    x += course * brick_px * rng.choice([0, 0.5, 0.5])
-    from_joint_px = np.minimum(
-        abs((y + course_px / 2) % course_px - course_px / 2),
-        abs((x + brick_px / 2) % brick_px - brick_px / 2),
+def chippings(rng: Generator, shape: Shape, largest_px: float | None = None) -> np.ndarray:
+    """Angular stones of every size up to the largest, as in worn asphalt."""
+    largest_px = largest_px or log_uniform(rng, 5, 60)
+    count = min(int(rng.uniform(2, 14) * shape[0] * shape[1] / largest_px**2), 4000)
+    radii_px = np.sort(largest_px / 2 * (1 + 30 * rng.random(count)) ** -0.5)
+    turns = np.linspace(0, 2 * np.pi, 6, endpoint=False) + rng.uniform(0, 0.9, (count, 6))
+    corners = np.cos(turns) + 1j * np.sin(turns) * rng.uniform(0.45, 1, (count, 1))
+    corners *= (radii_px * np.exp(2j * np.pi * rng.random(count)))[:, None]
+    outlines = np.dstack([corners.real, corners.imag]) + rng.random((count, 1, 2)) * shape[::-1]
+    stones = np.zeros(shape, np.int32)
+    for number, outline in enumerate(np.rint(outlines).astype(np.int32), start=1):
+        cv2.fillConvexPoly(stones, outline, number)
+    spread = rng.uniform(0.1, 0.35)
+    colours = np.exp(
+        rng.normal(0, spread, (count + 1, 1))
+        + rng.normal(0, rng.uniform(0, 0.1), (count + 1, 1)) * (1, 0, -1)
     )
-    mortar = (joint_px / 2 + 0.5 - from_joint_px).clip(0, 1).astype(np.float32)
-    mortar = roughened(rng, mortar, joint_px * rng.uniform(0, 0.12), joint_px + 2)
-    tones = rng.normal(1, rng.uniform(0.02, 0.15), 97)[
-        (course * 13 + x // brick_px).astype(int) % 97
-    ]
-    redness = rng.uniform(0, 1) * np.array([0.1, -0.35, -0.55])
-    bricks = concrete(rng, shape) * tones[..., None] * (1 + redness)
-    wall = painted(bricks, concrete(rng, shape) * rng.uniform(0.55, 1.15), mortar)
-    recess = mortar * (1 - shifted(mortar, rng.uniform(-0.3, 0.3, 2) * joint_px))
-    return wall * (1 - rng.uniform(0, 0.5) * blurred(recess, 0.8))[..., None]
+    colours[0] = rng.uniform(0.4, 1)  # the binder
+    heights_px = np.append(0, radii_px * rng.uniform(0.2, 1, count)) * log_uniform(rng, 0.1, 1)
+    height_px = blurred(heights_px.astype(np.float32)[stones], 0.5 + largest_px / 40)
+    hollows = (softened(height_px, largest_px / 6) - height_px).clip(0) / (height_px.std() + 0.3)
+    light = sunlit(rng, height_px) * np.exp(-hollows * rng.uniform(0, 0.7))
+    albedo = blurred((colours * stone_colour(rng) * 0.85).astype(np.float32)[stones], 0.6)
+    return shaded(albedo, light * grain(rng, shape))
 
 
-def _stone_colour(rng: Generator) -> np.ndarray:
+def stone_colour(rng: Generator) -> np.ndarray:
     warmth = rng.normal(0.02, 0.06)
     tint = np.array([1 + warmth, 1 + rng.normal(0, 0.015), 1 - warmth])
     return (rng.uniform(80, 220) * tint).astype(np.float32)
