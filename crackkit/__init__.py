@@ -35,6 +35,13 @@ _MODULE_OF = {
     "train": "engine.runs",
     "evaluate": "engine.runs",
     "export": "engine.export",
+    "Reading": "labelling.examples",
+    "convert": "labelling.conversion",
+    "check": "labelling.checking",
+    "score": "labelling.scoring",
+    "calibrate": "screening.calibration",
+    "screen": "screening.screen",
+    "triage": "triage.triage",
 }
 
 

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from crackkit.segment.runtime import Model
-from crackkit.segment.segmenter import Segmenter
+from crackkit.segment.segmenter import Model, Segmenter
 from crackkit.segment.spec import SegmenterSpec
 
 ROOT = Path(__file__).parents[1]

@@ -31,6 +31,7 @@ def quick(bars_json):
         "DATASETS.TEST": [str(bars_json)],
         "MODEL.WEIGHTS": "",
         "INPUT.CROP_PX": 64,
+        "DATALOADER.NUM_WORKERS": 0,
         "SOLVER.IMS_PER_BATCH": 4,
         "SOLVER.WARMUP_ITERS": 2,
     }

@@ -6,10 +6,27 @@ import sys
 from collections.abc import Sequence
 
 from crackkit import __version__
-from crackkit.cli import export, inspect, measure, samples, target, train
+from crackkit.cli import (
+    calibrate,
+    check,
+    convert,
+    export,
+    inspect,
+    measure,
+    samples,
+    score,
+    screen,
+    target,
+    train,
+    triage,
+)
 from crackkit.errors import CrackkitError
 
-_COMMANDS = (inspect, measure, target, samples, train, export)
+_COMMANDS = (
+    *(inspect, measure, target, samples),
+    *(screen, calibrate, triage),
+    *(convert, check, train, export, score),
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -15,13 +15,31 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--eval-only", action="store_true", help="score MODEL.WEIGHTS; do not train"
     )
     parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
+    launch = parser.add_argument_group("several GPUs and machines, as in Detectron2")
+    launch.add_argument("--num-gpus", type=int, default=1, metavar="N", help="on each machine")
+    launch.add_argument("--num-machines", type=int, default=1, metavar="N")
+    launch.add_argument(
+        "--machine-rank", type=int, default=0, metavar="K", help="this one's, from 0"
+    )
+    launch.add_argument(
+        "--dist-url", default="auto", metavar="URL", help="tcp://FIRST_MACHINE:PORT"
+    )
 
 
 def run(args: Namespace) -> int:
-    action = crackkit.evaluate if args.eval_only else crackkit.train
-    print(
-        json.dumps(_rounded(action(args.config_file, args.overrides, resume=args.resume)), indent=2)
-    )
+    if args.eval_only:
+        scores = crackkit.evaluate(args.config_file, args.overrides, resume=args.resume)
+    else:
+        scores = crackkit.train(
+            args.config_file,
+            args.overrides,
+            resume=args.resume,
+            num_gpus=args.num_gpus,
+            num_machines=args.num_machines,
+            machine_rank=args.machine_rank,
+            dist_url=args.dist_url,
+        )
+    print(json.dumps(_rounded(scores), indent=2))
     return 0
 
 

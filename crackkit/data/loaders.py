@@ -1,22 +1,35 @@
 """Training and test loaders."""
 
-from collections.abc import Iterable
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import torch
 from detectron2.config import CfgNode
-from detectron2.data import build_detection_test_loader, build_detection_train_loader
+from detectron2.data import ToIterableDataset, build_batch_data_loader, build_detection_test_loader
 from detectron2.data.samplers import RepeatFactorTrainingSampler
+from torch.utils.data import IterableDataset
 
 from crackkit.data.datasets import Record, load_dataset
 from crackkit.data.mapper import DenseMapper
 from crackkit.errors import CrackkitError
 
+_PHOTOS_MIXED = 8
 
-def build_train_loader(cfg: CfgNode) -> Iterable[list[Record]]:
+
+def build_train_loader(cfg: CfgNode, mapper: DenseMapper) -> Iterable[list[Record]]:
     """An endless stream of batches that draws on each dataset by its share."""
     if not cfg.DATASETS.TRAIN:
-        raise CrackkitError("DATASETS.TRAIN is empty. Name at least one COCO file there.")
+        raise CrackkitError("DATASETS.TRAIN is empty. Name a folder from `crackkit convert` there.")
     datasets = [load_dataset(name, cfg.MODEL.CLASS_NAMES) for name in cfg.DATASETS.TRAIN]
+    for name, records in zip(cfg.DATASETS.TRAIN, datasets, strict=True):
+        if any("class_name" in record for record in records):
+            raise CrackkitError(
+                f"{name} gives photos a class, but no outlines: a segmenter would learn that all "
+                "are sound. Train a classifier on it (configs/screening), or outline the defects."
+            )
+    records = [record for records in datasets for record in records]
     sizes = torch.tensor([len(records) for records in datasets])
     shares = torch.tensor(cfg.DATASETS.TRAIN_SHARES) if cfg.DATASETS.TRAIN_SHARES else sizes
     if len(shares) != len(sizes) or (shares <= 0).any():
@@ -24,22 +37,62 @@ def build_train_loader(cfg: CfgNode) -> Iterable[list[Record]]:
             f"DATASETS.TRAIN_SHARES needs {len(sizes)} positive numbers, one for each dataset, "
             "or '[]' to draw every image equally often."
         )
-    repeats = shares / shares.sum() * sizes.sum() / sizes
-    loader: Iterable[list[Record]] = build_detection_train_loader(
-        [record for records in datasets for record in records],
-        mapper=DenseMapper(cfg, is_train=True),
-        sampler=RepeatFactorTrainingSampler(repeats.repeat_interleave(sizes)),
-        total_batch_size=cfg.SOLVER.IMS_PER_BATCH,
-        aspect_ratio_grouping=False,
+    weights = (shares / sizes).repeat_interleave(sizes)
+    if cfg.DATALOADER.BALANCE_CLASSES:
+        weights = _balanced(records, weights)
+    # A photo that gives several crops at one reading is read that much less often.
+    weights = weights / torch.tensor([mapper.crop_count(record) for record in records])
+    sampler = RepeatFactorTrainingSampler(weights / weights.mean())
+    loader = build_batch_data_loader(
+        _MixedCrops(records, sampler, mapper),
+        None,
+        cfg.SOLVER.IMS_PER_BATCH,
         num_workers=cfg.DATALOADER.NUM_WORKERS,
+        collate_fn=_by_field,
     )
-    return loader
+    return (
+        [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
+        for fields in loader
+    )
 
 
-def build_test_loader(cfg: CfgNode, name: str) -> Iterable[list[Record]]:
-    loader: Iterable[list[Record]] = build_detection_test_loader(
-        load_dataset(name, cfg.MODEL.CLASS_NAMES),
-        mapper=DenseMapper(cfg, is_train=False),
-        num_workers=cfg.DATALOADER.NUM_WORKERS,
+def build_test_loader(cfg: CfgNode, name: str, mapper: DenseMapper) -> Iterable[list[Record]]:
+    return build_detection_test_loader(
+        load_dataset(name, cfg.MODEL.CLASS_NAMES), mapper=mapper, num_workers=0
     )
-    return loader
+
+
+def _balanced(records: list[Record], weights: torch.Tensor) -> torch.Tensor:
+    """Each class gets the same total. A photo counts for its rarest, and a sound one for None."""
+    classes = [
+        {a["category_id"] for a in record["annotations"] if not a.get("iscrowd")} or {None}
+        for record in records
+    ]
+    counts = Counter(class_id for present in classes for class_id in present)
+    rarest = torch.tensor([list(counts).index(min(c, key=counts.__getitem__)) for c in classes])
+    return weights / rarest.bincount(weights)[rarest]
+
+
+class _MixedCrops(IterableDataset[Record]):
+    """Spreads the crops of one photo over several batches."""
+
+    def __init__(self, records: list[Record], sampler: Any, mapper: DenseMapper) -> None:
+        self._records, self._mapper = ToIterableDataset(records, sampler), mapper
+        self._held = _PHOTOS_MIXED * (max(map(mapper.crop_count, records)) - 1)
+
+    def __iter__(self) -> Iterator[Record]:
+        crops: list[Record] = []
+        for record in self._records:
+            crops += self._mapper.examples(record, self._mapper.crop_count(record))
+            while len(crops) > self._held:
+                yield crops.pop(random.randrange(len(crops)))
+
+
+def _by_field(examples: list[Record]) -> dict[str, Any]:
+    """Stacked, as handing a tensor between processes costs as much as making a crop."""
+    fields: dict[str, Any] = {key: [example[key] for example in examples] for key in examples[0]}
+    channels_last = torch.stack([image.permute(1, 2, 0) for image in fields["image"]])
+    return fields | {
+        "image": channels_last.permute(0, 3, 1, 2),
+        "sem_seg": torch.stack(fields["sem_seg"]),
+    }

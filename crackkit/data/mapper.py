@@ -1,58 +1,101 @@
-"""From a dataset record to a dense model's input."""
+"""From a dataset record to a model's input."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from detectron2.config import CfgNode, configurable
-from detectron2.data.transforms import AugInput, Augmentation, AugmentationList
+from detectron2.data.transforms import AugInput, Augmentation, AugmentationList, Transform
 
-from crackkit.data.augmentation import RandomCamera, RandomDefectCrop
+from crackkit.data.augmentation import RandomCamera, RandomDefectCrop, RandomNoise
 from crackkit.data.datasets import Record
 from crackkit.errors import CrackkitError
 from crackkit.formats.labels import IGNORED, rasterise
 from crackkit.images.read import read_photo
 
+_MOST_CROPS_A_PHOTO = 48
+
 
 class DenseMapper:
-    """Gives `image`, (3, H, W) uint8 RGB, and `sem_seg`, an (H, W) label map. Never resizes."""
+    """Gives `image`, (3, H, W) uint8 RGB, and `sem_seg`, an (H, W) label map."""
+
+    mirrors_edges = True
 
     @configurable
-    def __init__(self, *, augmentations: Sequence[Augmentation]) -> None:
-        self._augment = AugmentationList(augmentations)
+    def __init__(self, *, augmentations: Sequence[Augmentation], crop_px: int = 0) -> None:
+        self._augment, self._crop_px = AugmentationList(augmentations), crop_px
 
     @classmethod
     def from_config(cls, cfg: CfgNode, is_train: bool) -> dict[str, Any]:
         if not is_train:
             return {"augmentations": []}
+        settings = cfg.INPUT
         crop = RandomDefectCrop(
-            cfg.INPUT.CROP_PX, cfg.INPUT.ZOOM_RANGE, cfg.INPUT.DEFECT_CROP_SHARE
+            settings.CROP_PX,
+            settings.ZOOM_RANGE,
+            settings.DEFECT_CROP_SHARE,
+            sound_share=settings.SOUND_CROP_SHARE,
+            turns=settings.TURNS,
+            from_whole_photo=cfg.MODEL.DENSE.RESIZE_PX > 0,
+            mirror_edges=cls.mirrors_edges,
         )
-        return {"augmentations": [crop, RandomCamera()] if cfg.INPUT.CAMERA_JITTER else [crop]}
+        camera = [RandomCamera()] * settings.CAMERA_JITTER
+        noise = [RandomNoise(settings.NOISE_SIGMA)] * (settings.NOISE_SIGMA > 0)
+        return {"augmentations": [crop, *camera, *noise], "crop_px": settings.CROP_PX}
 
     def __call__(self, record: Record) -> Record:
-        rgb = read_photo(Path(record["file_name"]))
-        if rgb.shape[:2] != (record["height"], record["width"]):
-            raise CrackkitError(
-                f"{record['file_name']} is {rgb.shape[1]}x{rgb.shape[0]} px when upright, but its "
-                f"labels are for {record['width']}x{record['height']}. Label the upright photo."
+        return self.examples(record, 1)[0]
+
+    def crop_count(self, record: Record) -> int:
+        """How many crops to take at one reading: decoding a large photo costs more than a step."""
+        count = record["height"] * record["width"] // (8 * self._crop_px**2)
+        return int(np.clip(count, 1, _MOST_CROPS_A_PHOTO))
+
+    def examples(self, record: Record, count: int) -> list[Record]:
+        rgb, labels = read_labelled_photo(record), label_map(record)
+        defects = np.flatnonzero(labels)
+        defects = defects[labels.ravel()[defects] != IGNORED]
+        examples = []
+        for _ in range(count):
+            view = AugInput(rgb, sem_seg=labels)
+            view.defects = defects
+            transform = self._augment(view)
+            examples.append(
+                {
+                    "file_name": record["file_name"],
+                    "image": torch.tensor(view.image).permute(2, 0, 1),
+                    "sem_seg": torch.tensor(view.sem_seg),
+                    **self.extras(record, transform, view.sem_seg.shape),
+                }
             )
-        example = AugInput(rgb, sem_seg=_label_map(record))
-        self._augment(example)
-        return {
-            "file_name": record["file_name"],
-            "image": torch.tensor(example.image).permute(2, 0, 1),
-            "sem_seg": torch.tensor(example.sem_seg),
-        }
+        return examples
+
+    def extras(self, record: Record, transform: Transform, shape: tuple[int, int]) -> Record:
+        """Further fields of an example. Evaluators get the annotations, for COCO's scores."""
+        return {} if self._crop_px else {"annotations": record["annotations"]}
 
 
-def _label_map(record: Record) -> np.ndarray:
+def read_labelled_photo(record: Record) -> np.ndarray:
+    rgb = read_photo(Path(record["file_name"]))
+    if rgb.shape[:2] != (record["height"], record["width"]):
+        raise CrackkitError(
+            f"{record['file_name']} is {rgb.shape[1]}x{rgb.shape[0]} px when upright, but its "
+            f"labels are for {record['width']}x{record['height']}. Label the upright photo."
+        )
+    return rgb
+
+
+def label_map(record: Record) -> np.ndarray:
     shape = record["height"], record["width"]
-    labels = np.zeros(shape, np.uint8, order="F")  # the order that RLE decodes to
-    # Crowds first, so that a defect drawn over an ignored region still counts.
-    for annotation in sorted(record["annotations"], key=lambda a: not a.get("iscrowd")):
+    outlines: dict[int, list[Any]] = {IGNORED: []}  # first, so that a defect drawn over it counts
+    for annotation in record["annotations"]:
         label = IGNORED if annotation.get("iscrowd") else annotation["category_id"] + 1
-        labels[rasterise([annotation["segmentation"]], shape)] = label
-    return np.ascontiguousarray(labels)
+        outlines.setdefault(label, []).append(annotation["segmentation"])
+    labels = np.zeros(shape, np.uint8, order="F")  # the order that RLE decodes to
+    for label, segmentations in outlines.items():
+        if segmentations:
+            np.copyto(labels, label, where=rasterise(segmentations, shape))
+    return cv2.transpose(labels.T)  # several times quicker than NumPy at changing the order

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-import timm
 import torch
 from fvcore.common.checkpoint import Checkpointer
 from safetensors import SafetensorError, safe_open
+from timm.models import load_state_dict_from_hf
 from torch import Tensor, nn
 
 from crackkit.errors import CrackkitError
 from crackkit.files import replacing
+from crackkit.modeling.backbone.imagenet import from_timm
 from crackkit.weights import WEIGHTS_DIR
 
 _SHIPPED = "crackkit://"
@@ -65,18 +66,39 @@ class StrictCheckpointer(Checkpointer):
 
     def start_from(self, source: str, fresh_prefixes: Sequence[str] = ()) -> None:
         """Load a new run's first weights: a checkpoint, `timm://NAME` for the backbone, or none."""
-        if source.startswith(_IMAGENET):
+        own = self.model.state_dict()
+        if starts_from_checkpoint(source):
+            checkpoint = read_checkpoint(source)
+            saved_names = checkpoint.pop("class_names", self._class_names)
+            for key in own.keys() & checkpoint["model"].keys():
+                if key.startswith("head.predictor.") and not key.startswith(tuple(fresh_prefixes)):
+                    saved = checkpoint["model"][key]
+                    checkpoint["model"][key] = self._by_class(own[key], saved, saved_names)
+            self._load_weights(source, checkpoint, fresh_prefixes)
+        elif source:
             weights = _imagenet_weights(source.removeprefix(_IMAGENET))
-            if fit := getattr(self.model.backbone, "fit_timm_weights", None):
-                weights = fit(weights)
-            own = self.model.state_dict()
-            backbone = {f"backbone.{key}": value for key, value in weights.items()}
-            others = [key for key in own if not key.startswith("backbone.")]
+            prefix, weights = from_timm(self.model.backbone, weights)
+            backbone = {f"backbone.{prefix}{key}": value for key, value in weights.items()}
+            # Batch counters are left out of some files, and out of frozen norms.
+            others = [
+                key
+                for key in own
+                if not key.startswith(f"backbone.{prefix}") or key.endswith("num_batches_tracked")
+            ]
             self._load_weights(
                 source, {"model": {k: backbone[k] for k in backbone if k in own}}, others
             )
-        elif source:
-            self._load_weights(source, read_checkpoint(source), fresh_prefixes)
+
+    def _by_class(self, own: Tensor, saved: Tensor, saved_names: list[str]) -> Tensor:
+        """A predictor's rows: a known class keeps its own, and so does a single, renamed one."""
+        names = self._class_names
+        if len(names) == len(saved_names) == 1:
+            return saved
+        fresh = own.cpu().chunk(len(names))
+        known = dict(zip(saved_names, saved.chunk(len(saved_names)), strict=True))
+        if saved.shape[1:] != own.shape[1:]:
+            return saved  # for the caller to refuse
+        return torch.cat([known.get(name, rows) for name, rows in zip(names, fresh, strict=True)])
 
     def _load_weights(
         self, source: str, checkpoint: dict[str, Any], fresh_prefixes: Sequence[str] = ()
@@ -86,7 +108,7 @@ class StrictCheckpointer(Checkpointer):
             "list what starts afresh in MODEL.FRESH_PARAMETERS."
         )
         saved_names = checkpoint.get("class_names", self._class_names)
-        if saved_names != self._class_names and not fresh_prefixes:
+        if saved_names != self._class_names:
             raise CrackkitError(f"{source} finds {saved_names}, not {self._class_names}. {remedy}")
         own, saved = (
             {
@@ -111,6 +133,10 @@ class StrictCheckpointer(Checkpointer):
                 f"{'; '.join(misfits[:3])}. {remedy}"
             )
         self.model.load_state_dict(saved, strict=False)
+
+
+def starts_from_checkpoint(source: str) -> bool:
+    return bool(source) and not source.startswith(_IMAGENET)
 
 
 def checkpoint_path(source: str) -> Path:
@@ -146,8 +172,8 @@ def read_checkpoint(source: str) -> dict[str, Any]:
 
 def _imagenet_weights(name: str) -> dict[str, Tensor]:
     try:
-        return dict(timm.create_model(name, pretrained=True).state_dict())
-    except (RuntimeError, OSError) as error:
+        return dict(load_state_dict_from_hf(f"timm/{name}", weights_only=True))
+    except (RuntimeError, OSError, ValueError) as error:
         raise CrackkitError(
             f"timm could not fetch the weights {name!r} from huggingface.co ({error}). Check the "
             f"name and the connection, or set MODEL.WEIGHTS {_SHIPPED}cracknet.safetensors."

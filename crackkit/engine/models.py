@@ -1,33 +1,31 @@
 """Building the model that a config describes."""
 
 import hashlib
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from detectron2.config import CfgNode
 from detectron2.modeling import build_model
 
 from crackkit.engine.checkpoint import StrictCheckpointer, checkpoint_path
 from crackkit.engine.config import load_config
+from crackkit.engine.fitting import fitted_to_weights
+from crackkit.engine.tasks import task_of
 from crackkit.errors import CrackkitError
-from crackkit.modeling import DenseSegmenter
-from crackkit.segment.runtime import Model
+from crackkit.segment.segmenter import Model
 
 
-def build_untrained_model(cfg: CfgNode) -> DenseSegmenter:
+def build_untrained_model(cfg: CfgNode) -> Any:
     try:
-        model = build_model(cfg)
+        return build_model(cfg)
     except KeyError as error:  # how a registry reports an unknown name
         raise CrackkitError(f"{error.args[0]} Check the component names in the config.") from error
-    if not isinstance(model, DenseSegmenter):
-        raise CrackkitError(
-            f"MODEL.META_ARCHITECTURE is {cfg.MODEL.META_ARCHITECTURE!r}, but crackkit trains "
-            "DenseSegmenter and its subclasses. Start from a file in configs/."
-        )
-    return model
 
 
-def load_trained_model(cfg: CfgNode, weights: str) -> DenseSegmenter:
+def load_trained_model(cfg: CfgNode, weights: str) -> Any:
     """Return the model ready for inference. Every one of its weights comes from `weights`."""
+    cfg = fitted_to_weights(cfg, weights)
     model = build_untrained_model(cfg)
     StrictCheckpointer(model, cfg.MODEL.CLASS_NAMES).load(weights)
     return model.eval()
@@ -35,6 +33,7 @@ def load_trained_model(cfg: CfgNode, weights: str) -> DenseSegmenter:
 
 def load_for_inspection(config_file: str | Path, weights: str | Path) -> Model:
     """A trained model that `crackkit.inspect` can run in torch, without exporting it."""
-    segmenter = load_trained_model(load_config(Path(config_file)), str(weights)).segmenter()
-    path = checkpoint_path(str(weights))
-    return Model(segmenter, path.name, hashlib.sha256(path.read_bytes()).hexdigest())
+    cfg, path = load_config(Path(config_file)), checkpoint_path(str(weights))
+    segmenter = task_of(cfg).segmenter(load_trained_model(cfg, str(weights)))
+    reload = partial(load_for_inspection, Path(config_file).resolve(), path.resolve())
+    return Model(segmenter, path.name, hashlib.sha256(path.read_bytes()).hexdigest(), reload)

@@ -1,24 +1,36 @@
 """The one trainer."""
 
+import contextlib
 import weakref
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import torch
 from detectron2.config import CfgNode
 from detectron2.engine import DefaultTrainer, HookBase, hooks
+from detectron2.evaluation import DatasetEvaluators
+from detectron2.evaluation.testing import flatten_results_dict
 from detectron2.solver import build_optimizer, get_default_optimizer_params
 from detectron2.solver.build import maybe_add_gradient_clipping
 from detectron2.utils import comm
+from detectron2.utils.events import EventWriter, JSONWriter, TensorboardXWriter
 from torch import nn
 
-from crackkit.data import loaders
 from crackkit.data.datasets import Record
 from crackkit.engine.best_model import keep_if_best
+from crackkit.engine.budget import Budget
 from crackkit.engine.checkpoint import StrictCheckpointer
+from crackkit.engine.config_changes import changed
 from crackkit.engine.models import build_untrained_model
+from crackkit.engine.tasks import task_of
 from crackkit.errors import CrackkitError
-from crackkit.evaluation.dense_evaluator import DenseEvaluator
+from crackkit.evaluation.samples import SamplePictures
+from crackkit.images.write import write_jpeg
+
+
+class _BudgetSpent(BaseException):
+    """Leaves Detectron2's loop, which would log an `Exception` as a failure."""
 
 
 class Trainer(DefaultTrainer):
@@ -31,6 +43,7 @@ class Trainer(DefaultTrainer):
                 f"TEST.BEST_METRIC is {cfg.TEST.BEST_METRIC!r}; use one of {metrics}."
             )
         self.results: dict[str, Any] = {}
+        self.budget = Budget(cfg.SOLVER)
         super().__init__(cfg)
 
     def build_hooks(self) -> list[HookBase]:
@@ -38,18 +51,42 @@ class Trainer(DefaultTrainer):
         self.checkpointer = StrictCheckpointer(
             self.model, self.cfg.MODEL.CLASS_NAMES, self.cfg.OUTPUT_DIR, trainer=weakref.proxy(self)
         )
-        return [
-            hooks.EvalHook(self.cfg.TEST.EVAL_PERIOD, self._validate)
-            if isinstance(hook, hooks.EvalHook)
-            else hook
-            for hook in super().build_hooks()
-        ]
+        # These two cannot end a run early; `after_step` does their work.
+        replaced = hooks.EvalHook, hooks.PeriodicCheckpointer
+        return [self.budget, *(h for h in super().build_hooks() if not isinstance(h, replaced))]
+
+    def build_writers(self) -> list[EventWriter]:
+        out = self.cfg.OUTPUT_DIR
+        return [JSONWriter(str(Path(out, "metrics.json"))), TensorboardXWriter(out)]
 
     def resume_or_load(self, resume: bool = True) -> None:
         if resume and self.checkpointer.has_checkpoint():
             super().resume_or_load(resume=True)
         else:
             self.checkpointer.start_from(self.cfg.MODEL.WEIGHTS, self.cfg.MODEL.FRESH_PARAMETERS)
+            task_of(self.cfg).prepare(self.checkpointer.model, self.cfg)
+
+    def train(self) -> None:
+        with contextlib.suppress(_BudgetSpent):
+            super().train()
+
+    def is_finished(self, steps_done: int) -> bool:
+        return self.budget.share_used(steps_done) >= 1
+
+    def after_step(self) -> None:
+        super().after_step()
+        steps_done = self.iter + 1
+        try:
+            if self.is_finished(steps_done) or _is_due(steps_done, self.cfg.TEST.EVAL_PERIOD):
+                self._validate()
+        except Exception:
+            self._save(f"model_{self.iter:07}")  # a broken validation set costs no training
+            raise
+        if self.is_finished(steps_done):
+            self._save("model_final")
+            raise _BudgetSpent
+        if _is_due(steps_done, self.cfg.SOLVER.CHECKPOINT_PERIOD):
+            self._save(f"model_{self.iter:07}")
 
     def state_dict(self) -> dict[str, Any]:
         # Detectron2 0.6 leaves out the inner trainer, and with it the optimiser.
@@ -59,20 +96,31 @@ class Trainer(DefaultTrainer):
         super().load_state_dict(state_dict)
         self._trainer.load_state_dict(state_dict["inner"])
 
-    def _validate(self) -> dict[str, Any]:
-        self.results = self.test(self.cfg, self.model)
-        if self.results and comm.is_main_process():
-            keep_if_best(self.checkpointer, self.results, self.cfg.TEST.BEST_METRIC, self.iter)
-        return self.results
+    def _save(self, name: str) -> None:
+        if comm.is_main_process():
+            self.checkpointer.save(name, iteration=self.iter)
+
+    def _validate(self) -> None:
+        cfg, samples = self.cfg, SamplePictures()
+        if not cfg.DATASETS.TEST:
+            return
+        evaluators = [
+            DatasetEvaluators([self.build_evaluator(cfg, name), samples])
+            for name in cfg.DATASETS.TEST
+        ]
+        self.results, is_best = self.test(cfg, self.model, evaluators), False
+        if comm.is_main_process():
+            self.storage.put_scalars(**flatten_results_dict(self.results), smoothing_hint=False)
+            is_best = keep_if_best(self.checkpointer, self.results, cfg.TEST.BEST_METRIC, self.iter)
+            if (sheet := samples.sheet()) is not None:
+                write_jpeg(Path(cfg.OUTPUT_DIR, f"samples/{self.iter + 1:07}.jpg"), sheet)
+                self.storage.put_image("photo, labels, prediction", sheet.transpose(2, 0, 1))
+        is_best = comm.all_gather(is_best)[0]
+        self.budget.stale_validations = 0 if is_best else self.budget.stale_validations + 1
 
     @classmethod
     def build_model(cls, cfg: CfgNode) -> Any:
-        model: Any = build_untrained_model(cfg)
-        if cfg.INPUT.CROP_PX % model.spec.stride_px:
-            raise CrackkitError(
-                f"INPUT.CROP_PX is {cfg.INPUT.CROP_PX}; use a multiple of {model.spec.stride_px}."
-            )
-        return model.to(memory_format=torch.channels_last)
+        return build_untrained_model(cfg).to(memory_format=torch.channels_last)
 
     @classmethod
     def build_optimizer(cls, cfg: CfgNode, model: nn.Module) -> Any:
@@ -89,13 +137,23 @@ class Trainer(DefaultTrainer):
         return clipped(groups, lr=solver.BASE_LR, weight_decay=solver.WEIGHT_DECAY, fused=True)
 
     @classmethod
+    def build_lr_scheduler(cls, cfg: CfgNode, optimizer: Any) -> Any:
+        # A step at the very end changes nothing, and Detectron2's scheduler refuses it.
+        steps = tuple(step for step in cfg.SOLVER.STEPS if step < cfg.SOLVER.MAX_ITER)
+        return super().build_lr_scheduler(changed(cfg, ["SOLVER.STEPS", steps]), optimizer)
+
+    @classmethod
     def build_train_loader(cls, cfg: CfgNode) -> Iterable[list[Record]]:
-        return loaders.build_train_loader(cfg)
+        return task_of(cfg).train_loader(cfg)
 
     @classmethod
     def build_test_loader(cls, cfg: CfgNode, dataset_name: str) -> Iterable[list[Record]]:
-        return loaders.build_test_loader(cfg, dataset_name)
+        return task_of(cfg).test_loader(cfg, dataset_name)
 
     @classmethod
-    def build_evaluator(cls, cfg: CfgNode, dataset_name: str) -> DenseEvaluator:
-        return DenseEvaluator(cfg.MODEL.CLASS_NAMES)
+    def build_evaluator(cls, cfg: CfgNode, dataset_name: str) -> Any:
+        return task_of(cfg).evaluator(cfg, dataset_name)
+
+
+def _is_due(steps_done: int, period: int) -> bool:
+    return period > 0 and steps_done % period == 0

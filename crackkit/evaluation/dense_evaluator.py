@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 
 from crackkit.evaluation.scores import count_matches, pooled_scores
+from crackkit.evaluation.verdicts import mean_of_known
 
 
 class DenseEvaluator(DatasetEvaluator):
@@ -22,7 +22,8 @@ class DenseEvaluator(DatasetEvaluator):
         """The results for which higher is better."""
         classes = [f"class_{name}" for name in self._class_names if len(self._class_names) > 1]
         scores = [name for name in pooled_scores([]) if name != "flagged"]
-        return [f"{task}/{score}" for task in ("dense", *classes) for score in scores]
+        names = [f"{task}/{score}" for task in ("dense", *classes) for score in scores]
+        return [*names, "verdict/F1", "verdict/log_loss"]
 
     def reset(self) -> None:
         self._counts: list[list[Counter[str]]] = []
@@ -30,7 +31,7 @@ class DenseEvaluator(DatasetEvaluator):
     def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
         class_ids = range(1, len(self._class_names) + 1)
         for example, output in zip(inputs, outputs, strict=True):
-            predicted, true = output["labels"].numpy(), example["sem_seg"].numpy()
+            predicted, true = output["labels"], example["sem_seg"].numpy()
             self._counts.append([count_matches(predicted, true, k) for k in class_ids])
 
     def evaluate(self) -> dict[str, dict[str, float]] | None:
@@ -45,8 +46,3 @@ class DenseEvaluator(DatasetEvaluator):
             for class_name, scores in zip(self._class_names, by_class, strict=True):
                 results[f"class_{class_name}"] = scores
         return results
-
-
-def mean_of_known(scores: Sequence[float]) -> float:
-    known = [score for score in scores if not np.isnan(score)]
-    return float(np.mean(known)) if known else np.nan

@@ -2,36 +2,34 @@
 
 import hashlib
 import threading
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import openvino
 
 from crackkit.cores import core_count
 from crackkit.errors import CrackkitError
-from crackkit.segment.segmenter import Segmenter
+from crackkit.segment.segmenter import Model, Segmenter
 from crackkit.segment.spec import METADATA_KEY, SegmenterSpec
 
 TILES_AT_ONCE = min(core_count(), 4)  # each takes about 300 MB
 
 
-@dataclass(frozen=True)
-class Model:
-    """A segmenter, and what identifies it in a result folder."""
-
-    segmenter: Segmenter
-    name: str
-    sha256: str
-
-
 def load_exported(path: Path) -> Model:
     try:
-        content = path.read_bytes()
+        return _compiled(path.read_bytes(), path)
+    except OSError as error:
+        raise CrackkitError(f"The model {path} cannot be read: {error}") from error
+
+
+def _compiled(content: bytes, path: Path) -> Model:
+    try:
         core = openvino.Core()
         graph = core.read_model(content)
         spec = SegmenterSpec.from_json(graph.get_rt_info(["framework", METADATA_KEY]).astype(str))
-    except (OSError, ValueError) as error:
+    except ValueError as error:
         raise CrackkitError(f"The model {path} cannot be read: {error}") from error
     except RuntimeError as error:
         raise CrackkitError(
@@ -47,13 +45,15 @@ def load_exported(path: Path) -> Model:
     }
     compiled, per_thread = core.compile_model(graph, "CPU", settings), threading.local()
 
-    def network(rgb: np.ndarray) -> np.ndarray:
+    def network(rgb: np.ndarray) -> Any:
         if not hasattr(per_thread, "request"):
             per_thread.request = compiled.create_infer_request()
-        scores: np.ndarray = per_thread.request.infer(rgb[None], share_inputs=True)[0][0]
-        return scores
+        outputs = per_thread.request.infer(rgb[None], share_inputs=True).to_tuple()
+        return outputs[0][0] if len(outputs) == 1 else tuple(batch[0] for batch in outputs)
 
     # OpenVINO's bindings set themselves up on first use, and deadlock if two threads get there
     # at once: one holds a C++ static's guard, the other the interpreter lock.
-    network(np.zeros((2 * spec.stride_px, 2 * spec.stride_px, 3), np.uint8))
-    return Model(Segmenter(network, spec), path.name, hashlib.sha256(content).hexdigest())
+    side_px = spec.resize_px or 2 * spec.stride_px
+    network(np.zeros((side_px, side_px, 3), np.uint8))
+    sha256 = hashlib.sha256(content).hexdigest()
+    return Model(Segmenter(network, spec), path.name, sha256, partial(_compiled, content, path))

@@ -7,13 +7,22 @@ from typing import Any
 import cv2
 import numpy as np
 
-from crackkit.images.pieces import find_pieces
+from crackkit.images.pieces import Pieces, find_pieces
 from crackkit.images.sampling import shrunk
 from crackkit.images.tiles import Tile, plan_tiles
 from crackkit.segment.spec import SegmenterSpec
 
 # (height, width, 3) uint8 RGB to (classes, height, width) uint8 scores, 255 being certain.
-Network = Callable[[np.ndarray], np.ndarray]
+# One that also decides on the whole photo returns a pair: those, and a score for each class.
+Network = Callable[[np.ndarray], Any]
+
+
+@dataclass(frozen=True)
+class Findings:
+    labels: np.ndarray  # (height, width) uint8: 0 for background, k for the k-th class
+    scores: np.ndarray  # (classes, height, width) uint8, 255 being certain
+    # From a decision network: for each class, how likely the photo is to show it, 0 to 1.
+    photo_scores: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -23,7 +32,40 @@ class Segmenter:
     map_tiles: Callable[..., Iterable[Any]] = map
 
     def __call__(self, rgb: np.ndarray) -> np.ndarray:
-        """Return (height, width) uint8: 0 for background, k for the k-th class."""
+        return self.find(rgb).labels
+
+    def find(self, rgb: np.ndarray) -> Findings:
+        return self.findings(*self._scores(rgb))
+
+    def candidates(self, rgb: np.ndarray) -> Findings:
+        """As `find`, but keeping every piece: for windows, whose pieces are judged once joined."""
+        return self.findings(*self._scores(rgb), keep_all=True)
+
+    def findings(
+        self, scores: np.ndarray, photo_scores: np.ndarray | None = None, *, keep_all: bool = False
+    ) -> Findings:
+        labels = np.zeros(scores.shape[1:], np.uint8)
+        best = scores.argmax(axis=0) if len(scores) > 1 else None
+        for k, class_scores in enumerate(scores):
+            found = self._found(class_scores)
+            pieces = find_pieces(found if best is None else found & (best == k))
+            if not keep_all:
+                runs = pieces.run_peaks(class_scores), pieces.run_sums(class_scores)
+                pieces = pieces.only(self.accepted(pieces, *runs))
+            pieces.paint(labels, k + 1)
+        return Findings(labels, scores, photo_scores)
+
+    def accepted(self, pieces: Pieces, run_peaks: np.ndarray, run_sums: np.ndarray) -> np.ndarray:
+        """Which pieces are defects: those long enough, that the network is sure of somewhere."""
+        spans_px = np.hypot(*pieces.boxes_xywh()[:, 2:].T)
+        is_sure = pieces.highest(run_peaks) >= self.spec.peak_threshold * 255
+        return is_sure & (spans_px >= self.spec.min_span_px)
+
+    def _scores(self, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        if self.spec.resize_px:
+            output = self.network(resized(rgb, (self.spec.resize_px,) * 2))
+            small, photo_scores = output if isinstance(output, tuple) else (output, None)
+            return np.stack([resized(plane, rgb.shape[:2]) for plane in small]), photo_scores
         scores = self.score(rgb)
         reduced, reduced_by = rgb, 1
         for factor in self.spec.coarse_factors:
@@ -32,7 +74,7 @@ class Segmenter:
             reduced, reduced_by = shrunk(reduced, factor // reduced_by), factor
             for native, coarse in zip(scores, self.score(reduced), strict=True):
                 self._add_wide_defects(native, coarse, factor)
-        return self._labels(scores)
+        return scores, None
 
     def score(self, rgb: np.ndarray) -> np.ndarray:
         """Run the network over the photo at its own size, tile by tile."""
@@ -66,15 +108,18 @@ class Segmenter:
     def _found(self, scores: np.ndarray) -> np.ndarray:
         return scores > int(self.spec.threshold * 255)
 
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        """Keep the pieces that are long enough, and that the network is sure of somewhere."""
-        labels = np.zeros(scores.shape[1:], np.uint8)
-        best = scores.max(axis=0) if len(scores) > 1 else None
-        for class_id, class_scores in enumerate(scores, start=1):
-            found = self._found(class_scores)
-            pieces = find_pieces(found if best is None else found & (class_scores == best))
-            peaks = pieces.peaks(class_scores)
-            spans_px = np.hypot(*pieces.boxes_xywh()[:, 2:].T)
-            keep = (peaks >= self.spec.peak_threshold * 255) & (spans_px >= self.spec.min_span_px)
-            pieces.only(keep).paint(labels, class_id)
-        return labels
+
+@dataclass(frozen=True)
+class Model:
+    """A segmenter, and what identifies it in a result folder."""
+
+    segmenter: Segmenter
+    name: str
+    sha256: str
+    reload: "Callable[[], Model] | None" = None  # can be pickled, to get it in another process
+
+
+def resized(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    is_smaller = shape[0] * shape[1] < image.shape[0] * image.shape[1]
+    method = cv2.INTER_AREA if is_smaller else cv2.INTER_LINEAR
+    return cv2.resize(image, shape[::-1], interpolation=method)

@@ -4,12 +4,12 @@ import json
 from dataclasses import asdict, dataclass
 
 METADATA_KEY = "crackkit"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no resize_px
 
 
 @dataclass(frozen=True)
 class SegmenterSpec:
-    """`MODEL.DENSE` in `engine/config.py` explains each field."""
+    """`MODEL.DENSE` in `engine/defaults.py` explains each field."""
 
     class_names: tuple[str, ...]
     stride_px: int
@@ -20,6 +20,7 @@ class SegmenterSpec:
     min_span_px: int
     coarse_factors: tuple[int, ...]
     coarse_min_width_px: int
+    resize_px: int = 0
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
@@ -27,7 +28,7 @@ class SegmenterSpec:
     @classmethod
     def from_json(cls, text: str) -> "SegmenterSpec":
         fields = json.loads(text)
-        if (version := fields.pop("format_version")) != FORMAT_VERSION:
+        if (version := fields.pop("format_version")) > FORMAT_VERSION:
             raise ValueError(f"its format, version {version}, needs a newer crackkit")
         for name in ("class_names", "coarse_factors"):
             fields[name] = tuple(fields[name])

@@ -13,10 +13,10 @@ from crackkit import CrackkitError
 from crackkit.data.augmentation import RandomDefectCrop
 from crackkit.data.cracknet_sets import prepare_cracknet_sets
 from crackkit.data.datasets import load_dataset
-from crackkit.data.loaders import build_train_loader
 from crackkit.data.mapper import DenseMapper
 from crackkit.data.tightening import label_obvious_crack, tighten
 from crackkit.engine.config import load_config
+from crackkit.engine.trainer import Trainer
 from crackkit.formats.coco import write_coco
 from crackkit.formats.labels import IGNORED
 from tests.builders import CONFIG, bar, photo_of, save
@@ -64,9 +64,13 @@ def test_datasets_are_drawn_by_their_shares(bars_json, quick, tmp_path):
         ["crack"],
     )
     datasets = ["DATASETS.TRAIN", str([str(bars_json), str(tmp_path / "one.json")])]
-    cfg = load_config(CONFIG, [*quick, *datasets, "DATASETS.TRAIN_SHARES", "[1, 3]"])
+    cfg = load_config(
+        CONFIG, [*quick, *datasets, "DATASETS.TRAIN_SHARES", "[1, 3]", "MODEL.CLASS_NAMES", "crack"]
+    )
     drawn = Counter(
-        "one" in e["file_name"][-7:] for b in islice(build_train_loader(cfg), 100) for e in b
+        "one" in e["file_name"][-7:]
+        for b in islice(Trainer.build_train_loader(cfg), 100)
+        for e in b
     )
     assert drawn[True] / 400 == approx(0.75, abs=0.07)
 
@@ -76,6 +80,7 @@ def test_a_hairline_label_stays_whole_and_on_its_crack(seed):
     np.random.seed(seed)
     mask = np.eye(400, dtype=bool) if seed % 2 else np.indices((400, 400))[0] == 200
     example = AugInput(photo_of(mask), sem_seg=mask.view(np.uint8))
+    example.defects = np.flatnonzero(mask)
     RandomDefectCrop(64, (0.5, 1.6), 1)(example)
     assert cv2.connectedComponents(example.sem_seg)[0] == 2
     assert example.image[example.sem_seg > 0].mean() < 150

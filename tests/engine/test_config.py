@@ -13,13 +13,11 @@ def test_overrides_take_the_keys_type():
         "1",
         "OUTPUT_DIR",
         "2026",
-        "SOLVER.MAX_ITER",
-        "9",
         "SOLVER.STEPS",
         "[4, 9]",
     ]
     cfg = load_config(CONFIG, overrides)
-    assert (cfg.SOLVER.BASE_LR, cfg.OUTPUT_DIR, cfg.SOLVER.STEPS) == (1.0, "2026", (4,))
+    assert (cfg.SOLVER.BASE_LR, cfg.OUTPUT_DIR, cfg.SOLVER.STEPS) == (1.0, "2026", (4, 9))
 
 
 @pytest.mark.parametrize(("has_gpu", "device"), [(True, "cuda"), (False, "cpu")])

@@ -8,12 +8,12 @@ from pytest import approx
 from crackkit.engine.config import load_config
 from crackkit.engine.models import build_untrained_model
 from crackkit.formats.labels import IGNORED
-from crackkit.modeling.losses import dense_losses
+from crackkit.modeling.losses import DenseLosses
 from tests.builders import CONFIG
 
 
 def losses(logits, labels):
-    result = dense_losses(logits, labels.to(torch.uint8), defect_weight=3, dice_weight=1)
+    result = DenseLosses(defect_weight=3, dice_weight=1)(logits, labels.to(torch.uint8))
     return [value.item() for value in result.values()]
 
 

@@ -9,21 +9,26 @@ from detectron2.modeling import BACKBONE_REGISTRY, Backbone
 from timm.layers.norm_act import BatchNormAct2d
 from torch import Tensor, nn
 
+_CHANNELS_AT_STRIDE = {4: 32, 8: 64, 16: 96, 32: 128}
+
 
 @BACKBONE_REGISTRY.register()
 class MobileNetV4Backbone(Backbone):
-    """Features at strides 4, 8 and 16. Parameters keep timm's names, so its weights load."""
+    """Features at strides 4, 8, 16 and, with context blocks, 32. Parameters keep timm's names."""
 
     @configurable
-    def __init__(self, *, stem_channels: int, last_stage_blocks: int) -> None:
+    def __init__(self, *, stem_channels: int, last_stage_blocks: int, context_blocks: int) -> None:
         super().__init__()
         whole: Any = timm.create_model("mobilenetv4_conv_small", pretrained=False)
         self.conv_stem = nn.Conv2d(3, stem_channels, 3, stride=2, padding=1, bias=False)
         self.bn1, self.blocks = BatchNormAct2d(stem_channels), whole.blocks[:3]
         self.blocks[0][0].conv = nn.Conv2d(stem_channels, 32, 3, stride=2, padding=1, bias=False)
         self.blocks[2] = self.blocks[2][:last_stage_blocks]
-        self._out_feature_strides = {"stride4": 4, "stride8": 8, "stride16": 16}
-        self._out_feature_channels = {"stride4": 32, "stride8": 64, "stride16": 96}
+        if context_blocks:
+            self.blocks.append(whole.blocks[3][:context_blocks])
+        stages = list(_CHANNELS_AT_STRIDE.items())[: len(self.blocks)]
+        self._out_feature_strides = {f"stride{stride}": stride for stride, _ in stages}
+        self._out_feature_channels = {f"stride{stride}": width for stride, width in stages}
         self._out_features = list(self._out_feature_strides)
 
     @classmethod
@@ -31,7 +36,23 @@ class MobileNetV4Backbone(Backbone):
         return {
             "stem_channels": cfg.MODEL.MOBILENET.STEM_CHANNELS,
             "last_stage_blocks": cfg.MODEL.MOBILENET.LAST_STAGE_BLOCKS,
+            "context_blocks": cfg.MODEL.MOBILENET.CONTEXT_BLOCKS,
         }
+
+    @staticmethod
+    def settings_of(weights: dict[str, Any]) -> list[Any]:
+        """The `KEY VALUE` pairs that give a checkpoint's backbone, if it holds this one."""
+        if (stem := weights.get("backbone.conv_stem.weight")) is None:
+            return []
+        last, context = (
+            len({key.split(".")[3] for key in weights if key.startswith(f"backbone.blocks.{k}.")})
+            for k in (2, 3)
+        )
+        return [
+            *("MODEL.MOBILENET.STEM_CHANNELS", len(stem)),
+            *("MODEL.MOBILENET.LAST_STAGE_BLOCKS", last),
+            *("MODEL.MOBILENET.CONTEXT_BLOCKS", context),
+        ]
 
     def fit_timm_weights(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
         """Keep the stem channels that the next layer leans on most."""
@@ -47,7 +68,7 @@ class MobileNetV4Backbone(Backbone):
 
     @property
     def size_divisibility(self) -> int:
-        return 16
+        return max(self._out_feature_strides.values())
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         features = {}

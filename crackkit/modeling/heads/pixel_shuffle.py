@@ -1,5 +1,6 @@
 """CrackNet's decoder."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,8 @@ from detectron2.modeling import SEM_SEG_HEADS_REGISTRY
 from torch import Tensor, nn
 from torch.nn import functional
 
-_RARE_DEFECT_LOGIT = -3.0  # starting near the true odds saves the first few hundred steps
+from crackkit.modeling.layers.conv import conv_norm_relu
+from crackkit.modeling.losses import RARE_DEFECT_LOGIT
 
 
 @SEM_SEG_HEADS_REGISTRY.register()
@@ -25,20 +27,21 @@ class PixelShuffleHead(nn.Module):
     ) -> None:
         """`channels` gives the width after each merge, coarsest first."""
         super().__init__()
-        self._names = sorted(input_shape, key=lambda name: -input_shape[name].stride)
+        by_stride = sorted(input_shape, key=lambda name: -input_shape[name].stride)
+        self._names = by_stride[-1 - len(channels) :]
         coarsest, *finer = (input_shape[name] for name in self._names)
         widths = [channels[0], *channels]
-        self.top = _conv_norm_relu(coarsest.channels, widths[0], 1)
+        self.top = conv_norm_relu(coarsest.channels, widths[0], 1)
         self.laterals, self.merges = nn.ModuleList(), nn.ModuleList()
         for shape, before, after in zip(finer, widths[:-1], channels, strict=True):
             fits = shape.channels == before
             self.laterals.append(
-                nn.Identity() if fits else _conv_norm_relu(shape.channels, before, 1)
+                nn.Identity() if fits else conv_norm_relu(shape.channels, before, 1)
             )
-            self.merges.append(_conv_norm_relu(before, after, 3))
+            self.merges.append(conv_norm_relu(before, after, 3))
         self._cell_px = finer[-1].stride
         self.predictor = nn.Conv2d(channels[-1], class_count * self._cell_px**2, 1)
-        nn.init.constant_(self.predictor.get_parameter("bias"), _RARE_DEFECT_LOGIT)
+        nn.init.constant_(self.predictor.get_parameter("bias"), RARE_DEFECT_LOGIT)
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
@@ -48,6 +51,13 @@ class PixelShuffleHead(nn.Module):
             "class_count": len(cfg.MODEL.CLASS_NAMES),
         }
 
+    @staticmethod
+    def settings_of(weights: dict[str, Any]) -> list[Any]:
+        """The `KEY VALUE` pair that gives a checkpoint's head, if it holds this one."""
+        merges = sorted(key for key in weights if re.fullmatch(r"head.merges.\d.0.weight", key))
+        channels = tuple(len(weights[key]) for key in merges)
+        return ["MODEL.PIXEL_SHUFFLE_HEAD.CHANNELS", channels] if channels else []
+
     def forward(self, features: dict[str, Tensor]) -> Tensor:
         """Return logits, (N, classes, H, W) for images of H by W."""
         merged = self.top(features[self._names[0]])
@@ -56,8 +66,3 @@ class PixelShuffleHead(nn.Module):
                 functional.interpolate(merged, scale_factor=2.0) + lateral(features[name])
             )
         return functional.pixel_shuffle(self.predictor(merged), self._cell_px)
-
-
-def _conv_norm_relu(channels_in: int, channels_out: int, kernel: int) -> nn.Module:
-    conv = nn.Conv2d(channels_in, channels_out, kernel, padding=kernel // 2, bias=False)
-    return nn.Sequential(conv, nn.BatchNorm2d(channels_out), nn.ReLU(inplace=True))

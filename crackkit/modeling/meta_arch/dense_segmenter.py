@@ -1,8 +1,7 @@
 """The meta-architecture for every network that labels each pixel."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -10,7 +9,9 @@ from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY, Backbone, build_backbone, build_sem_seg_head
 from torch import Tensor, nn
 
-from crackkit.modeling.losses import dense_losses
+from crackkit.modeling.layers.preparation import build_preparation
+from crackkit.modeling.losses import DenseLosses
+from crackkit.modeling.segmenting import spec_of
 from crackkit.segment.segmenter import Segmenter
 from crackkit.segment.spec import SegmenterSpec
 
@@ -19,6 +20,7 @@ from crackkit.segment.spec import SegmenterSpec
 class DenseSegmenter(nn.Module):
     """Any registered backbone, under any registered head that returns full-size logits."""
 
+    score_names: ClassVar[tuple[str, ...]] = ("scores",)
     pixel_mean: Tensor
     pixel_std: Tensor
 
@@ -32,61 +34,58 @@ class DenseSegmenter(nn.Module):
         spec: SegmenterSpec,
         pixel_mean: Sequence[float],
         pixel_std: Sequence[float],
+        preparation: nn.Module | None = None,
     ) -> None:
         super().__init__()
         self.backbone, self.head, self.losses, self.spec = backbone, head, losses, spec
         # Saved with the weights, so that no config can pair them with other preprocessing.
+        self.preparation = preparation or nn.Identity()
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).float().view(3, 1, 1))
         self.register_buffer("pixel_std", torch.tensor(pixel_std).float().view(3, 1, 1))
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
-        backbone, dense = build_backbone(cfg), cfg.MODEL.DENSE
+        backbone = build_backbone(cfg)
         return {
             "backbone": backbone,
             "head": build_sem_seg_head(cfg, backbone.output_shape()),
-            "losses": partial(
-                dense_losses, defect_weight=dense.DEFECT_WEIGHT, dice_weight=dense.DICE_WEIGHT
-            ),
-            "spec": SegmenterSpec(
-                class_names=tuple(cfg.MODEL.CLASS_NAMES),
-                stride_px=max(backbone.size_divisibility, 1),
-                tile_px=dense.TILE_PX,
-                margin_px=dense.MARGIN_PX,
-                threshold=dense.THRESHOLD,
-                peak_threshold=dense.PEAK_THRESHOLD,
-                min_span_px=dense.MIN_SPAN_PX,
-                coarse_factors=tuple(dense.COARSE_FACTORS),
-                coarse_min_width_px=dense.COARSE_MIN_WIDTH_PX,
-            ),
+            "losses": DenseLosses.from_config(cfg),
+            "preparation": build_preparation(cfg),
+            "spec": spec_of(cfg, backbone),
             "pixel_mean": cfg.MODEL.PIXEL_MEAN,
             "pixel_std": cfg.MODEL.PIXEL_STD,
         }
 
-    def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Tensor]]:
-        """Take `DenseMapper`'s output. Return losses in training, else `labels` for each image."""
+    def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Any]]:
+        """Take `DenseMapper`'s output. Return losses in training, else each image's findings."""
         photos = [example["image"].permute(1, 2, 0) for example in batch]
         if not self.training:
-            segment = self.segmenter()
-            return [{"labels": torch.from_numpy(segment(photo.numpy()))} for photo in photos]
-        logits = self.logits(torch.stack(photos).to(self.pixel_mean.device))
-        labels = torch.stack([example["sem_seg"] for example in batch]).to(logits.device)
-        return self.losses(logits, labels)
+            return [vars(self.segmenter().find(photo.numpy())) for photo in photos]
+        device = self.pixel_mean.device
+        labels = torch.stack([example["sem_seg"] for example in batch])
+        return self.training_losses(torch.stack(photos).to(device), labels.to(device))
 
-    def logits(self, photos: Tensor) -> Tensor:
-        """(N, H, W, 3) uint8 RGB to (N, classes, H, W). Channels-last trains fastest on a CPU."""
-        images = (photos.permute(0, 3, 1, 2).float() - self.pixel_mean) / self.pixel_std
-        logits: Tensor = self.head(self.backbone(images))
-        return logits
+    def training_losses(self, photos: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        return self.losses(self.head(self.features(photos)), labels)
 
-    def scores(self, photos: Tensor) -> Tensor:
-        """As `logits`, but uint8 with 255 for certainty. This is the graph that is exported."""
-        return (self.logits(photos).sigmoid() * 255).to(torch.uint8)
+    def features(self, photos: Tensor) -> dict[str, Tensor]:
+        """Of (N, H, W, 3) uint8 RGB. Channels-last trains fastest on a CPU."""
+        images = self.preparation(photos.permute(0, 3, 1, 2).float())
+        return self.backbone((images - self.pixel_mean) / self.pixel_std)
+
+    def scores(self, photos: Tensor) -> tuple[Tensor, ...]:
+        """The graph that is exported: (N, classes, H, W) uint8, with 255 for certainty."""
+        return (as_scores(self.head(self.features(photos))),)
 
     def segmenter(self) -> Segmenter:
         @torch.inference_mode()
-        def network(rgb: np.ndarray) -> np.ndarray:
+        def network(rgb: np.ndarray) -> Any:
             photos = torch.from_numpy(rgb)[None].to(self.pixel_mean.device)
-            return self.scores(photos)[0].cpu().numpy()
+            outputs = tuple(batch[0].cpu().numpy() for batch in self.scores(photos))
+            return outputs[0] if len(outputs) == 1 else outputs
 
         return Segmenter(network, self.spec)
+
+
+def as_scores(logits: Tensor) -> Tensor:
+    return (logits.sigmoid() * 255).to(torch.uint8)

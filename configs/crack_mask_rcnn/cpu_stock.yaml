@@ -1,0 +1,47 @@
+# Stock Mask R-CNN, narrowed for two cores. The other cpu configs each add one thing to it.
+_BASE_: base.yaml
+VERSION: 2
+MODEL:
+  WEIGHTS: timm://mobilenetv4_conv_small.e2400_r224_in1k
+  BACKBONE:
+    NAME: build_mobilenet_fpn_backbone
+  MOBILENET:
+    STEM_CHANNELS: 32
+    LAST_STAGE_BLOCKS: 6
+    CONTEXT_BLOCKS: 6
+  FPN:
+    OUT_CHANNELS: 48
+    NORM: BN
+  RPN:
+    PRE_NMS_TOPK_TRAIN: 300
+    PRE_NMS_TOPK_TEST: 200
+    POST_NMS_TOPK_TRAIN: 200
+    POST_NMS_TOPK_TEST: 100
+  ROI_HEADS:
+    BATCH_SIZE_PER_IMAGE: 48
+  ROI_BOX_HEAD:
+    FC_DIM: 256
+    POOLER_SAMPLING_RATIO: 2
+  ROI_MASK_HEAD:
+    NUM_CONV: 3
+    CONV_DIM: 48
+    POOLER_SAMPLING_RATIO: 2
+    CLS_AGNOSTIC_MASK: true
+INPUT:
+  CROP_PX: 416
+  TURNS: quarter
+  NOISE_SIGMA: 0.0
+  CAMERA_JITTER: true
+SOLVER:
+  OPTIMIZER: AdamW
+  BASE_LR: 0.001
+  WEIGHT_DECAY: 0.05
+  IMS_PER_BATCH: 4
+  MAX_ITER: 2500
+  LR_SCHEDULER_NAME: WarmupCosineLR
+  CLIP_GRADIENTS:
+    ENABLED: false
+TEST:
+  DETECTIONS_PER_IMAGE: 30
+  EVAL_PERIOD: 1250
+OUTPUT_DIR: output/crack_mask_rcnn/cpu_stock

@@ -1,0 +1,72 @@
+"""Tracing a network to ONNX, and quantising the graph."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+
+class _Method(nn.Module):
+    def __init__(self, model: nn.Module, method: str) -> None:
+        super().__init__()
+        self.model, self._method = model, method
+
+    def forward(self, batch: Tensor) -> Any:
+        return getattr(self.model, self._method)(batch)
+
+
+def traced(
+    model: nn.Module,
+    method: str,
+    example: Tensor,
+    *,
+    names: Sequence[str],
+    free_axes: dict[str, dict[int, str]],
+) -> onnx.ModelProto:
+    """The graph of one of the model's methods. `names` are the input's, then the outputs'."""
+    stream = io.BytesIO()
+    with warnings.catch_warnings():
+        # The newer exporter records this machine's source paths in the file.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        torch.onnx.export(
+            _Method(model, method).eval(),
+            (example,),
+            stream,  # type: ignore[arg-type]
+            dynamo=False,
+            opset_version=17,
+            input_names=names[:1],
+            output_names=names[1:],
+            dynamic_axes=free_axes,
+        )
+    return onnx.load_from_string(stream.getvalue())
+
+
+def quantised(
+    graph: onnx.ModelProto, inputs: Sequence[np.ndarray], exact: Sequence[str] = ()
+) -> onnx.ModelProto:
+    """8 bits, calibrated on `inputs`. Submodules named in `exact` keep 32."""
+    # Here, because they take seconds to import and training needs neither.
+    import nncf
+    import onnxruntime
+    from nncf.quantization.range_estimator import RangeEstimatorParametersSet
+
+    onnxruntime.disable_telemetry_events()  # NNCF runs it; on Windows it ignores the variable
+    settings = nncf.AdvancedQuantizationParameters(
+        # CPUs without VNNI saturate on full 8-bit weights, and lose a quarter of the cracks.
+        overflow_fix=nncf.OverflowFix.ENABLE,
+        # The default range, the mean of each crop's extremes, clips the boldest cracks.
+        activations_range_estimator_params=RangeEstimatorParametersSet.HISTOGRAM,
+    )
+    return nncf.quantize(
+        graph,
+        nncf.Dataset([{graph.graph.input[0].name: batch} for batch in inputs]),
+        preset=nncf.QuantizationPreset.MIXED,
+        subset_size=len(inputs),
+        ignored_scope=nncf.IgnoredScope(patterns=[f"/{name}/.*" for name in exact], validate=False),
+        advanced_parameters=settings,
+    )

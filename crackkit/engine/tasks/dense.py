@@ -1,0 +1,112 @@
+"""Models that label each pixel."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from detectron2.config import CfgNode
+from detectron2.utils.env import seed_all_rng
+from torch import nn
+
+from crackkit.data import loaders
+from crackkit.data.datasets import Record
+from crackkit.data.mapper import DenseMapper
+from crackkit.engine.checkpoint import StrictCheckpointer, starts_from_checkpoint
+from crackkit.engine.onnx_graphs import quantised, traced
+from crackkit.engine.tasks.task import Task
+from crackkit.errors import CrackkitError
+from crackkit.evaluation.dense_evaluator import DenseEvaluator
+from crackkit.modeling import DenseSegmenter
+from crackkit.modeling.layers.inception import LAYERS
+from crackkit.modeling.layers.preparation import STEPS
+from crackkit.segment.segmenter import Segmenter
+from crackkit.segment.spec import METADATA_KEY
+
+_CALIBRATION_PIXELS = 8_000_000
+
+
+class DenseTask(Task):
+    model_type: Any = DenseSegmenter
+    mapper_type = DenseMapper
+
+    def rules(self, cfg: CfgNode) -> dict[str, bool]:
+        dense, unet, zooms = cfg.MODEL.DENSE, cfg.MODEL.DOUBLE_UNET, cfg.INPUT.ZOOM_RANGE
+        factors = itertools.pairwise((1, *dense.COARSE_FACTORS))
+        return {
+            "INPUT.ZOOM_RANGE must be two rising numbers": len(zooms) == 2
+            and 0 < zooms[0] <= zooms[1],
+            "INPUT.TURNS must be any, quarter or none": cfg.INPUT.TURNS
+            in ("any", "quarter", "none"),
+            f"MODEL.PREPARATION takes {', '.join(STEPS)}": set(cfg.MODEL.PREPARATION) <= set(STEPS),
+            "equalise needs MODEL.DENSE.RESIZE_PX, or each tile would get a histogram of its own": (
+                "equalise" not in cfg.MODEL.PREPARATION or dense.RESIZE_PX > 0
+            ),
+            f"MODEL.DOUBLE_UNET.LAYER must be one of {', '.join(LAYERS)}": unet.LAYER in LAYERS,
+            "MODEL.DOUBLE_UNET.WIDTH must be a multiple of 4": unet.WIDTH > 0 == unet.WIDTH % 4,
+            "MODEL.DENSE.THRESHOLD must be between 0 and 1": 0 < dense.THRESHOLD < 1,
+            "MODEL.DENSE.PEAK_THRESHOLD must be from 0 to below 1": 0 <= dense.PEAK_THRESHOLD < 1,
+            "MODEL.DENSE.TILE_PX must be above MARGIN_PX": dense.TILE_PX > dense.MARGIN_PX >= 0,
+            "MODEL.DENSE.RESIZE_PX must be 0 or INPUT.CROP_PX": dense.RESIZE_PX
+            in (0, cfg.INPUT.CROP_PX),
+            "MODEL.DENSE.COARSE_FACTORS must be rising multiples, such as [4, 16]": all(
+                larger > smaller and larger % smaller == 0 for smaller, larger in factors
+            ),
+        }
+
+    def prepare(self, model: Any, cfg: CfgNode) -> None:
+        if cfg.INPUT.CROP_PX % model.spec.stride_px:
+            raise CrackkitError(
+                f"INPUT.CROP_PX is {cfg.INPUT.CROP_PX}; use a multiple of {model.spec.stride_px}."
+            )
+        if lacks_denoiser(cfg):
+            raise CrackkitError(
+                "MODEL.PREPARATION has denoise, but no weights for it. Train "
+                "configs/segment_decide/cpu_denoiser.yaml, and name them in MODEL.DENOISER.WEIGHTS."
+            )
+        if "denoise" in cfg.MODEL.PREPARATION and cfg.MODEL.DENOISER.WEIGHTS:
+            denoiser = nn.ModuleDict({"denoise": model.preparation.denoise})
+            StrictCheckpointer(denoiser, ()).start_from(cfg.MODEL.DENOISER.WEIGHTS)
+
+    def train_loader(self, cfg: CfgNode) -> Iterable[list[Record]]:
+        return loaders.build_train_loader(cfg, self.mapper_type(cfg, is_train=True))
+
+    def test_loader(self, cfg: CfgNode, name: str) -> Iterable[list[Record]]:
+        return loaders.build_test_loader(cfg, name, self.mapper_type(cfg, is_train=False))
+
+    def evaluator(self, cfg: CfgNode, name: str) -> Any:
+        return DenseEvaluator(cfg.MODEL.CLASS_NAMES)
+
+    def segmenter(self, model: Any) -> Segmenter:
+        return model.segmenter()
+
+    def export(self, model: Any, cfg: CfgNode, *, quantise: bool) -> onnx.ModelProto:
+        spec = model.spec
+        side_px = spec.resize_px or 4 * spec.stride_px
+        free_axes = {"rgb": {1: "height", 2: "width"}, "scores": {2: "height", 3: "width"}}
+        graph = traced(
+            model,
+            "scores",
+            torch.zeros(1, side_px, side_px, 3, dtype=torch.uint8),
+            names=["rgb", *model.score_names],
+            free_axes={} if spec.resize_px else free_axes,
+        )
+        if quantise:
+            seed_all_rng(0)
+            examples = itertools.chain.from_iterable(self.train_loader(cfg))
+            crops = [
+                np.ascontiguousarray(example["image"].permute(1, 2, 0)[None])
+                for example in itertools.islice(
+                    examples, int(np.clip(_CALIBRATION_PIXELS // cfg.INPUT.CROP_PX**2, 30, 300))
+                )
+            ]
+            graph = quantised(graph, crops, exact=("preparation", "decision"))
+        onnx.helper.set_model_props(graph, {METADATA_KEY: spec.to_json()})
+        return graph
+
+
+def lacks_denoiser(cfg: CfgNode) -> bool:
+    has_weights = cfg.MODEL.DENOISER.WEIGHTS or starts_from_checkpoint(cfg.MODEL.WEIGHTS)
+    return "denoise" in cfg.MODEL.PREPARATION and not has_weights

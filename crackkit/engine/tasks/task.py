@@ -1,0 +1,68 @@
+"""What the one trainer needs to know about a kind of model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import onnx
+from detectron2.config import CfgNode
+from torch import nn
+
+from crackkit.data.datasets import Record
+from crackkit.errors import CrackkitError
+from crackkit.segment.segmenter import Segmenter
+
+# A folder under OUTPUT_DIR ("" for itself), and the KEY VALUE overrides of the run there.
+Stage = tuple[str, Sequence[Any]]
+
+
+class Task(ABC):
+    """Serves the meta-architecture `model_type` and its subclasses. List it in `tasks.TASKS`."""
+
+    model_type: ClassVar[type[nn.Module]]
+
+    def add_config(self, cfg: CfgNode) -> None:  # noqa: B027 (optional)
+        """Add the keys that only this task reads."""
+
+    def rules(self, cfg: CfgNode) -> dict[str, bool]:
+        """Whether the config keeps each rule, by the sentence that states it."""
+        return {}
+
+    def stages(self, cfg: CfgNode) -> list[Stage]:
+        """The runs that one `crackkit train` makes, in order."""
+        if cfg.DATASETS.FOLDS and cfg.DATASETS.FOLD < 0:
+            return [(f"fold{k}", ["DATASETS.FOLD", k]) for k in range(cfg.DATASETS.FOLDS)]
+        return [("", [])]
+
+    def prepare(self, model: Any, cfg: CfgNode) -> None:  # noqa: B027 (optional)
+        """Called before a new run's first step, once `MODEL.WEIGHTS` is loaded."""
+
+    @abstractmethod
+    def train_loader(self, cfg: CfgNode) -> Iterable[list[Record]]:
+        """An endless stream of batches."""
+
+    @abstractmethod
+    def test_loader(self, cfg: CfgNode, name: str) -> Iterable[list[Record]]:
+        """The batches of one of `DATASETS.TEST`; it must have a length."""
+
+    @abstractmethod
+    def evaluator(self, cfg: CfgNode, name: str) -> Any:
+        """A `DatasetEvaluator` whose `metric_names()` lists what `TEST.BEST_METRIC` may be."""
+
+    def segmenter(self, model: Any) -> Segmenter:
+        """For `crackkit inspect --config-file`."""
+        raise CrackkitError(
+            f"{type(model).__name__} does not outline defects, so `inspect` cannot run it."
+        )
+
+    def export(self, model: Any, cfg: CfgNode, *, quantise: bool) -> onnx.ModelProto:
+        """The graph with its metadata. `engine.onnx_graphs` traces and quantises."""
+        raise CrackkitError(
+            f"{type(model).__name__} cannot be exported. Use its config and checkpoint as they are."
+        )
+
+
+def stage_weights(folder: Path, cfg: CfgNode) -> str:
+    """The checkpoint that a finished stage hands on."""
+    return str(folder / ("model_best.pth" if cfg.DATASETS.TEST else "model_final.pth"))

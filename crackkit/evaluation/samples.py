@@ -1,0 +1,44 @@
+"""A few validation photos beside their labels and the model's prediction."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from detectron2.evaluation import DatasetEvaluator
+
+from crackkit.formats.labels import IGNORED
+
+_PER_DATASET = 3
+_WIDTH_PX = 400
+_CLASS_RGB = np.array([(255, 30, 30), (0, 140, 255), (255, 170, 0), (200, 0, 255), (0, 200, 120)])
+
+
+class SamplePictures(DatasetEvaluator):
+    """Scores nothing. Takes the first photos with defects from each dataset that it is run on."""
+
+    def __init__(self) -> None:
+        self._rows: list[np.ndarray] = []
+
+    def reset(self) -> None:
+        self._wanted = len(self._rows) + _PER_DATASET
+
+    def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
+        for example, output in zip(inputs, outputs, strict=False):
+            if len(self._rows) < self._wanted and "labels" in output and example["sem_seg"].any():
+                rgb = example["image"].permute(1, 2, 0).numpy()
+                maps = (
+                    np.zeros(rgb.shape[:2], np.uint8),
+                    example["sem_seg"].numpy(),
+                    output["labels"],
+                )
+                self._rows.append(np.hstack([_painted(rgb, labels) for labels in maps]))
+
+    def sheet(self) -> np.ndarray | None:
+        return np.vstack(self._rows) if self._rows else None
+
+
+def _painted(rgb: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    picture, marked = rgb.copy(), (labels > 0) & (labels != IGNORED)
+    picture[marked] = _CLASS_RGB[(labels[marked] - 1) % len(_CLASS_RGB)]
+    height_px = int(np.clip(_WIDTH_PX * rgb.shape[0] / rgb.shape[1], 1, 2 * _WIDTH_PX))
+    return cv2.resize(picture, (_WIDTH_PX, height_px), interpolation=cv2.INTER_AREA)

@@ -1,0 +1,27 @@
+"""IoU-guided non-maximum suppression (Jiang et al. 2018)."""
+
+import torch
+from torch import Tensor
+from torchvision.ops import box_iou, nms
+
+
+def iou_guided_nms(
+    boxes: Tensor, scores: Tensor, confidences: Tensor, groups: Tensor, threshold: float
+) -> tuple[Tensor, Tensor]:
+    """Keep each cluster's best-placed box, and give it the cluster's highest score.
+
+    `confidences` are predicted IoUs with the truth. Boxes of different `groups` never meet.
+    Returns the kept boxes' indices and their new scores, highest first.
+    """
+    kept, best = [groups.new_empty(0)], [scores.new_empty(0)]
+    for group in groups.unique():
+        members = (groups == group).nonzero()[:, 0]
+        own = boxes[members].float()
+        leaders = nms(own, confidences[members].float(), threshold)
+        # A box was dropped by the first leader that overlaps it, as leaders come in their order.
+        cluster = (box_iou(own[leaders], own) > threshold).byte().argmax(dim=0)
+        cluster[leaders] = torch.arange(len(leaders), device=leaders.device)
+        kept.append(members[leaders])
+        best.append(scores[kept[-1]].scatter_reduce(0, cluster, scores[members], "amax"))
+    new_scores, order = torch.cat(best).sort(descending=True, stable=True)
+    return torch.cat(kept)[order], new_scores

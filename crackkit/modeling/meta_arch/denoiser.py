@@ -1,0 +1,54 @@
+"""Training the denoiser that `MODEL.PREPARATION` can then use."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.modeling import META_ARCH_REGISTRY
+from torch import Tensor, nn
+from torch.nn import functional
+
+from crackkit.images.tiles import plan_tiles
+from crackkit.modeling.layers.preparation import Denoise
+
+_TILE_PX = 512
+_REACH_PX = 20  # a pixel for each layer
+
+
+@META_ARCH_REGISTRY.register()
+class ResidualDenoiser(nn.Module):
+    """Adds Gaussian noise to clean photos, and learns to take it away."""
+
+    @configurable
+    def __init__(self, *, channels: int, sigma: float) -> None:
+        super().__init__()
+        self.denoise, self.sigma = Denoise(channels), sigma
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        return {"channels": cfg.MODEL.DENOISER.CHANNELS, "sigma": cfg.MODEL.DENOISER.SIGMA}
+
+    def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Any]]:
+        """Return the loss in training, else `noisy` and `denoised` as (H, W, 3) uint8."""
+        if not self.training:
+            noisy = [noisy_copy(e["image"].permute(1, 2, 0).numpy(), self.sigma) for e in batch]
+            return [{"noisy": rgb, "denoised": self.denoised(rgb)} for rgb in noisy]
+        clean = torch.stack([example["image"] for example in batch]).to(self.denoise.last.weight)
+        noisy_batch = (clean + self.sigma * torch.randn_like(clean)).clamp(0, 255)
+        return {"loss_noise": functional.mse_loss(self.denoise(noisy_batch), clean) / self.sigma**2}
+
+    @torch.inference_mode()
+    def denoised(self, rgb: np.ndarray) -> np.ndarray:
+        result = np.empty_like(rgb)
+        for tile in plan_tiles((rgb.shape[0], rgb.shape[1]), _TILE_PX, _REACH_PX, 1):
+            seen = torch.tensor(rgb[tile.seen]).permute(2, 0, 1).to(self.denoise.last.weight)
+            cleaned = self.denoise(seen[None])[0].round().clamp(0, 255).permute(1, 2, 0)
+            result[tile.kept] = cleaned.cpu().numpy()[tile.kept_in_tile]
+        return result
+
+
+def noisy_copy(rgb: np.ndarray, sigma: float) -> np.ndarray:
+    """Seeded, so that every validation and every filter gets the same noise."""
+    noise = np.random.default_rng(0).normal(0, sigma, rgb.shape)
+    return (rgb + noise).round().clip(0, 255).astype(np.uint8)

@@ -1,0 +1,1 @@
+"""Proposal and anchor generators."""

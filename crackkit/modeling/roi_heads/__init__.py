@@ -1,0 +1,1 @@
+"""Heads that turn proposals into instances."""

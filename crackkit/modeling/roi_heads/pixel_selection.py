@@ -1,0 +1,137 @@
+"""Masks at the image's own resolution: each instance selects its pixels from a dense map."""
+
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.layers import ShapeSpec, paste_masks_in_image
+from detectron2.modeling import ROI_HEADS_REGISTRY, build_sem_seg_head
+from detectron2.modeling.roi_heads.roi_heads import select_foreground_proposals
+from detectron2.structures import Boxes, ImageList, Instances
+from torch import Tensor, nn
+from torch.nn import functional
+from torchvision.ops import roi_align
+
+from crackkit.modeling.losses import DenseLosses
+from crackkit.modeling.roi_heads.iou_guided import CrackROIHeads
+
+_CELL_PX = 4  # masks are compared at this coarser grain
+_GROWTH_SHARE, _GROWTH_PX = 0.1, 4  # on each side, so that a tight box cuts no crack short
+_BACKGROUND_WEIGHT = 0.03  # the dense map rules out background; a selection need hardly try
+
+
+@ROI_HEADS_REGISTRY.register()
+class PixelSelectionROIHeads(CrackROIHeads):
+    """A dense head says which pixels are defects; the coarse mask head says only whose they are."""
+
+    @configurable
+    def __init__(
+        self, *, dense_head: nn.Module, dense_losses: DenseLosses, threshold: float, **others: Any
+    ) -> None:
+        super().__init__(**others)
+        self.dense_head, self.dense_losses, self.threshold = dense_head, dense_losses, threshold
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
+        levels = {name: input_shape[name] for name in cfg.MODEL.SEM_SEG_HEAD.IN_FEATURES}
+        return super().from_config(cfg, input_shape) | {
+            "dense_head": build_sem_seg_head(cfg, levels),
+            "dense_losses": DenseLosses.from_config(cfg),
+            "threshold": cfg.MODEL.ROI_MASK_HEAD.PIXEL_THRESHOLD,
+        }
+
+    def forward(
+        self,
+        images: ImageList,
+        features: dict[str, Tensor],
+        proposals: list[Instances],
+        targets: list[Instances] | None = None,
+    ) -> tuple[list[Instances], dict[str, Tensor]]:
+        if not self.training or targets is None:
+            return super().forward(images, features, proposals)
+        # Numbers stand in for the masks, which Detectron2 would copy whole for each proposal.
+        numbered = [
+            Instances(
+                target.image_size,
+                gt_boxes=target.gt_boxes,
+                gt_classes=target.gt_classes,
+                gt_numbers=torch.arange(len(target), device=images.device),
+            )
+            for target in targets
+        ]
+        sampled, losses = super().forward(images, features, proposals, numbered)
+        labels = torch.stack([_label_map(target) for target in targets])
+        losses |= self.dense_losses(self.dense_head(features), labels)
+        return sampled, losses | {
+            "loss_selection": self._selection_loss(features, sampled, targets)
+        }
+
+    def _forward_mask(self, features: dict[str, Tensor], instances: list[Instances]) -> Any:
+        if self.training:
+            return {}
+        boxes = [_grown(image.pred_boxes) for image in instances]
+        selections = self._selections(features, boxes).sigmoid().split([len(b) for b in boxes])
+        maps = self.dense_head(features).sigmoid()
+        return [
+            self._with_masks(*parts)
+            for parts in zip(instances, boxes, selections, maps, strict=True)
+        ]
+
+    def _selections(self, features: dict[str, Tensor], boxes: list[Boxes]) -> Tensor:
+        """(boxes, side, side) logits."""
+        pooled = self.mask_pooler([features[name] for name in self.mask_in_features], boxes)
+        return self.mask_head.layers(pooled)[:, 0]
+
+    def _selection_loss(
+        self, features: dict[str, Tensor], sampled: list[Instances], targets: list[Instances]
+    ) -> Tensor:
+        positives, _ = select_foreground_proposals(sampled, self.num_classes)
+        boxes = [_grown(image.proposal_boxes) for image in positives]
+        logits = self._selections(features, boxes).float()
+        owns, alls = [logits[:0].detach()], [logits[:0].detach()]
+        for image, grown, target in zip(positives, boxes, targets, strict=True):
+            if len(image):
+                cells = _cells(target.gt_masks.tensor)
+                pairs = torch.stack([cells, cells.amax(dim=0).expand_as(cells)], dim=1)
+                regions = torch.cat([image.gt_numbers[:, None], grown.tensor], dim=1)
+                cut = roi_align(pairs, regions, logits.shape[-1], 1 / _CELL_PX, aligned=True)
+                owns.append(cut[:, 0])
+                alls.append(cut[:, 1])
+        own, any_defect = torch.cat(owns), torch.cat(alls)
+        weights = (any_defect > 0) + _BACKGROUND_WEIGHT
+        shares = (own / any_defect.clamp(min=1e-6)).clamp(max=1)
+        total = functional.binary_cross_entropy_with_logits(
+            logits, shares, weights, reduction="sum"
+        )
+        return total / weights.sum().clamp(min=1)
+
+    def _with_masks(
+        self, image: Instances, grown: Boxes, selections: Tensor, dense: Tensor
+    ) -> Instances:
+        height, width = image.image_size
+        dense = dense[:, :height, :width]
+        masks = paste_masks_in_image(selections, grown, image.image_size).bool()
+        image.pred_masks = masks = masks & (dense > self.threshold)[image.pred_classes]
+        if not len(image):
+            return image
+        # Boxes round parts of one crack escape box NMS, so a claim to taken pixels counts less.
+        cells = _cells(masks).flatten(1)  # in the order of their scores
+        taken = cells.cummax(dim=0).values.roll(1, dims=0)
+        taken[0] = 0
+        new_share = (cells * (1 - taken)).sum(dim=1) / cells.sum(dim=1).clamp(min=1)
+        image.scores = image.scores * (0.05 + 0.95 * new_share)
+        return image[cells.any(dim=1)]
+
+
+def _cells(masks: Tensor) -> Tensor:
+    return functional.max_pool2d(masks.float(), _CELL_PX, ceil_mode=True)
+
+
+def _grown(boxes: Boxes) -> Boxes:
+    reach = _GROWTH_SHARE * (boxes.tensor[:, 2:] - boxes.tensor[:, :2]) + _GROWTH_PX
+    return Boxes(boxes.tensor + torch.cat([-reach, reach], dim=1))
+
+
+def _label_map(target: Instances) -> Tensor:
+    labelled = target.gt_masks.tensor * (target.gt_classes + 1).byte().view(-1, 1, 1)
+    return functional.pad(labelled, (0, 0, 0, 0, 0, 1)).amax(dim=0)

@@ -1,0 +1,23 @@
+"""Running a torch model on photos of any size, as `inspect` runs an exported one."""
+
+from detectron2.config import CfgNode
+from detectron2.modeling import Backbone
+
+from crackkit.segment.spec import SegmenterSpec
+
+
+def spec_of(cfg: CfgNode, backbone: Backbone) -> SegmenterSpec:
+    dense = cfg.MODEL.DENSE
+    strides = [shape.stride for shape in backbone.output_shape().values()]
+    return SegmenterSpec(
+        class_names=tuple(cfg.MODEL.CLASS_NAMES),
+        stride_px=backbone.size_divisibility or max(strides),  # Detectron2's ResNet states none
+        tile_px=dense.TILE_PX,
+        margin_px=dense.MARGIN_PX,
+        threshold=dense.THRESHOLD,
+        peak_threshold=dense.PEAK_THRESHOLD,
+        min_span_px=dense.MIN_SPAN_PX,
+        coarse_factors=tuple(dense.COARSE_FACTORS),
+        coarse_min_width_px=dense.COARSE_MIN_WIDTH_PX,
+        resize_px=dense.RESIZE_PX,
+    )
