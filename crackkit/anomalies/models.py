@@ -1,0 +1,43 @@
+"""A scorer and the classifiers that vote, ready to run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from crackkit.anomalies.voters import Voters
+from crackkit.errors import CrackkitError
+from crackkit.segment.model_file import ModelFile
+from crackkit.segment.tile_runtime import compile_tile_model
+from crackkit.segment.tile_spec import ClassifierSpec, ScorerSpec, TileNetwork
+
+
+def read_classifiers(paths: Sequence[str | Path]) -> list[ModelFile]:
+    """A folder stands for the .onnx files in it."""
+    found = []
+    for path in map(Path, paths):
+        if not (inside := sorted(path.glob("*.onnx")) if path.is_dir() else [path]):
+            raise CrackkitError(f"{path} holds no .onnx file. `crackkit export` each fold there.")
+        found += inside
+    return [ModelFile.read(path) for path in found]
+
+
+def compile_scorer(file: ModelFile) -> tuple[TileNetwork, ScorerSpec]:
+    network, spec = compile_tile_model(file)
+    if not isinstance(spec, ScorerSpec):
+        raise CrackkitError(f"{file.name} is a classifier, not a scorer. Give it to --classifier.")
+    return network, spec
+
+
+def compile_voters(files: Sequence[ModelFile]) -> Voters | None:
+    networks, specs = [], []
+    for file in files:
+        network, spec = compile_tile_model(file)
+        if not isinstance(spec, ClassifierSpec):
+            raise CrackkitError(f"{file.name} is a scorer, not a classifier. Give it to --scorer.")
+        if specs and spec != specs[0]:
+            raise CrackkitError(
+                f"{files[0].name} and {file.name} differ in their classes or tiles, so they cannot "
+                "vote together. Use the folds of one training."
+            )
+        networks.append(network)
+        specs.append(spec)
+    return Voters(networks, specs[0]) if specs else None

@@ -1,0 +1,97 @@
+"""The files of a triage that wait for the survey's threshold."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from crackkit.anomalies.photo_work import heat_path
+from crackkit.anomalies.results import SOUND, Triage, TriagedPhoto, tile_totals
+from crackkit.files import write_bytes
+from crackkit.images.write import mask_bytes
+from crackkit.report.page import write_page
+from crackkit.survey.jobs import result_path
+from crackkit.survey.tables import csv_text, write_table
+
+OUTPUTS = ("classes", "photos.csv", "sections.csv", "tiles.csv", "report.html")
+
+_TEMPLATE = Path(__file__).with_name("triage.html.jinja")
+_COLOURS = ("#ff1e1e", "#008cff", "#c800ff", "#00c878", "#ffaa00")
+_PHOTOS_SHOWN = 500
+
+
+def class_values(class_names: Sequence[str]) -> dict[str, int]:
+    """Greys of a class map, as in the masks of `inspect`. Sound is 0."""
+    count = len(class_names)
+    return {name: 255 * (count - k) // count for k, name in enumerate(class_names)}
+
+
+def write_outputs(out: Path, result: Triage) -> None:
+    names, photos = [SOUND, *result.class_names], [p for p in result.photos if not p.error]
+    tile_columns = [f"{name}_tiles" for name in names]
+    _write(
+        out / "photos.csv",
+        ["image", "section", "peak_score", "threshold", *tile_columns],
+        (
+            [
+                p.image,
+                p.section,
+                p.peak_score,
+                p.threshold,
+                *map(p.tiles_by_class().__getitem__, names),
+            ]
+            for p in photos
+        ),
+    )
+    sections = [_section_row(name, own, names) for name, own in result.sections().items()]
+    section_columns = ["section", "photos", "failed_photos", "photos_with_defects", *tile_columns]
+    _write(out / "sections.csv", section_columns, sections)
+    place = ["row", "column", "left_px", "top_px", "width_px", "height_px"]
+    _write(
+        out / "tiles.csv", ["image", *place, "score", "class", "probability"], _tile_rows(photos)
+    )
+    _write_class_maps(out, photos, class_values(result.class_names))
+    worst = sorted((p for p in photos if p.defective), key=lambda p: -p.peak_score)
+    write_page(
+        result.report,
+        _TEMPLATE,
+        result=result,
+        totals=tile_totals(photos),
+        sections=sections,
+        colours={name: _COLOURS[k % len(_COLOURS)] for k, name in enumerate(result.class_names)},
+        flagged_count=len(worst),
+        shown=[(photo, heat_path(photo.image)) for photo in worst[:_PHOTOS_SHOWN]],
+    )
+
+
+def _section_row(section: str, photos: list[TriagedPhoto], names: list[str]) -> list[Any]:
+    failed, flagged = sum(bool(p.error) for p in photos), sum(bool(p.defective) for p in photos)
+    totals = tile_totals(photos)
+    return [section, len(photos), failed, flagged, *(totals[name] for name in names)]
+
+
+def _tile_rows(photos: list[TriagedPhoto]) -> Iterator[list[Any]]:
+    for photo in photos:
+        if (grid := photo.grid) and photo.suspects:
+            boxes = grid.boxes_xywh()
+            for tile in photo.suspects:
+                place = *divmod(tile.number, grid.columns), *boxes[tile.number]
+                yield [photo.image, *place, tile.score, tile.class_name, tile.probability]
+
+
+def _write_class_maps(out: Path, photos: list[TriagedPhoto], values: dict[str, int]) -> None:
+    shutil.rmtree(out / "classes", ignore_errors=True)  # more photos may have moved the threshold
+    for photo in photos:
+        if grid := photo.grid:
+            cells = np.zeros(len(grid), np.uint8)
+            for tile in photo.defective:
+                cells[tile.number] = values[tile.class_name]
+            content = mask_bytes(cells.reshape(grid.rows, grid.columns))
+            write_bytes(out / result_path("classes", photo.image, ".png"), content)
+
+
+def _write(path: Path, columns: list[str], rows: Iterable[list[Any]]) -> None:
+    texts = [csv_text(row[:1], [row[1:]]) for row in rows]
+    write_table(path, columns, texts, is_ascii=all(map(str.isascii, [*columns, *texts])))

@@ -1,0 +1,64 @@
+"""One photo's part of a triage: all that can be known before the rest of the survey is."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from crackkit.anomalies import thresholds
+from crackkit.anomalies.heat import heat_map, heat_picture
+from crackkit.anomalies.voters import Voters
+from crackkit.errors import CrackkitError
+from crackkit.images.read import read_photo
+from crackkit.images.tile_pictures import preview
+from crackkit.images.write import jpeg_bytes
+from crackkit.segment.tile_spec import ScorerSpec, TileNetwork, grey_corrected
+from crackkit.survey.jobs import Job, Outcome, result_path
+
+
+@dataclass(frozen=True)
+class PhotoWork:
+    scorer: TileNetwork
+    spec: ScorerSpec
+    voters: Voters | None
+    tile_px: int
+    map_tiles: Callable[..., Iterable[Any]] = map
+
+    def __call__(self, job: Job) -> Outcome:
+        """Classifies each tile that might pass the final threshold, so a photo is read once."""
+        rgb = read_photo(job.files[0])
+        heat = heat_map(rgb, self.tile_px, self.scorer, self.spec, self.map_tiles)
+        counts, peaks, grid = (
+            thresholds.histogram(np.nan_to_num(heat.scores)),
+            heat.tile_peaks(),
+            heat.grid,
+        )
+        local = thresholds.percentile(counts, self.spec.local_percentile)
+        tiles = np.flatnonzero(peaks > thresholds.lowest_threshold(local, self.spec)).tolist()
+        chances: list[np.ndarray] = [np.empty(0)] * len(tiles)
+        if (voters := self.voters) and tiles:
+            shown = grey_corrected(rgb, grid) if voters.spec.grey_correction else rgb
+            windows = grid.windows()
+            chances = list(self.map_tiles(voters.chances, [shown[windows[k]] for k in tiles]))
+        if not (np.isfinite(peaks).all() and np.isfinite(chances).all()):
+            raise CrackkitError(f"A model's scores for {job.name} are not numbers. Train it again.")
+        picture = heat_picture(preview(rgb), heat.scores, self.spec.global_threshold)
+        (bins,) = counts.nonzero()
+        return Outcome(
+            files={heat_path(job.name): jpeg_bytes(picture, 80)},
+            data={
+                "grid": [*grid.shape, grid.rows, grid.columns],
+                "histogram": [bins.tolist(), counts[bins].tolist()],
+                "local_threshold": local,
+                "peak": peaks.max().item(),
+                "tiles": [
+                    [tile, peaks[tile].item(), own.tolist()]
+                    for tile, own in zip(tiles, chances, strict=True)
+                ],
+            },
+        )
+
+
+def heat_path(name: str) -> str:
+    return result_path("heat", name, ".jpg")

@@ -1,0 +1,101 @@
+"""A survey's tiles once its thresholds are known, and their totals."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from crackkit.anomalies import thresholds
+from crackkit.images.grid import Grid
+from crackkit.segment.tile_spec import ScorerSpec
+from crackkit.survey.folder import Record
+
+SOUND, ANOMALOUS = "sound", "anomalous"
+
+
+@dataclass(frozen=True, slots=True)
+class SuspectTile:
+    """A tile above its photo's threshold."""
+
+    number: int  # row by row, from 0
+    score: float
+    class_name: str  # `anomalous` without classifiers; with them it may be `sound`
+    probability: float | None
+
+
+@dataclass(frozen=True)
+class TriagedPhoto:
+    image: str
+    error: str | None = None
+    grid: Grid | None = None
+    threshold: float | None = None
+    peak_score: float = 0.0
+    suspects: Sequence[SuspectTile] = field(default_factory=tuple)
+
+    @property
+    def section(self) -> str:
+        return str(PurePosixPath(self.image).parent)
+
+    @property
+    def defective(self) -> list[SuspectTile]:
+        return [tile for tile in self.suspects if tile.class_name != SOUND]
+
+    def tiles_by_class(self) -> Counter[str]:
+        counts = Counter(tile.class_name for tile in self.defective)
+        return counts + Counter({SOUND: len(self.grid or ()) - counts.total()})
+
+
+@dataclass(frozen=True)
+class Triage:
+    photos: list[TriagedPhoto]
+    class_names: Sequence[str]  # of defects
+    global_threshold: float
+    report: Path
+
+    @property
+    def failed(self) -> list[TriagedPhoto]:
+        return [photo for photo in self.photos if photo.error]
+
+    def sections(self) -> dict[str, list[TriagedPhoto]]:
+        """A section is a folder of photos."""
+        sections = defaultdict(list)
+        for photo in self.photos:
+            sections[photo.section].append(photo)
+        return dict(sections)
+
+
+def tile_totals(photos: Iterable[TriagedPhoto]) -> Counter[str]:
+    return sum((photo.tiles_by_class() for photo in photos), Counter())
+
+
+def settle(
+    records: Callable[[], Iterable[Record]], spec: ScorerSpec, class_names: Sequence[str]
+) -> tuple[list[TriagedPhoto], float]:
+    """Every photo's result, and the global threshold."""
+    counts = np.zeros(thresholds.BIN_COUNT, np.int64)
+    for record in records():
+        if not record.error:
+            bins, own = record.data["histogram"]
+            counts[bins] += own
+    survey = thresholds.global_threshold(counts, spec)
+    return [_photo(record, survey, spec, class_names) for record in records()], survey
+
+
+def _photo(
+    record: Record, survey_threshold: float, spec: ScorerSpec, class_names: Sequence[str]
+) -> TriagedPhoto:
+    if record.error:
+        return TriagedPhoto(record.name, record.error)
+    height, width, rows, columns = record.data["grid"]
+    threshold = thresholds.photo_threshold(record.data["local_threshold"], survey_threshold, spec)
+    suspects = [
+        SuspectTile(tile, score, [SOUND, *class_names][np.argmax(chances)], max(chances))
+        if chances
+        else SuspectTile(tile, score, ANOMALOUS, None)
+        for tile, score, chances in record.data["tiles"]
+        if score > threshold
+    ]
+    grid = Grid((height, width), rows, columns)
+    return TriagedPhoto(record.name, None, grid, threshold, record.data["peak"], suspects)

@@ -1,0 +1,63 @@
+"""Fit a screening cascade to a recall that you choose, from labelled photos."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import crackkit
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "labels", type=Path, metavar="LABELS.json", help="COCO, of photos that no stage trained on"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="CASCADE.zip")
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier cascade")
+    parser.add_argument("--test", type=Path, metavar="TEST.json", help="other photos to score on")
+    stages = parser.add_argument_group("stages")
+    stages.add_argument(
+        "--stage",
+        action="append",
+        metavar="MODEL",
+        help="an exported model, or cracknet for the shipped one (the default); may be repeated",
+    )
+    stages.add_argument("--keep-order", action="store_true", help="do not order them by cost")
+    stages.add_argument("--tile-px", type=int, metavar="N", help="default: as trained, or 320")
+    promise = parser.add_argument_group("promise")
+    rule = promise.add_mutually_exclusive_group()
+    rule.add_argument("--recall", type=float, default=0.95, metavar="X", help="default 0.95")
+    rule.add_argument(
+        "--paper-rule", action="store_true", help="raise each offset until no crack is missed"
+    )
+    promise.add_argument("--confidence", type=float, default=0.95, metavar="X", help="default 0.95")
+    promise.add_argument(
+        "--unit",
+        choices=("tile", "frame"),
+        default="tile",
+        help="what counts as one independent crack (default tile)",
+    )
+
+
+def run(args: Namespace) -> int:
+    result = crackkit.calibrate(
+        args.labels,
+        args.out,
+        stages=args.stage or ["cracknet"],
+        recall=None if args.paper_rule else args.recall,
+        confidence=args.confidence,
+        unit=args.unit,
+        test=args.test,
+        tile_px=args.tile_px,
+        keep_order=args.keep_order,
+        overwrite=args.overwrite,
+    )
+    for file, offset in zip(result.cascade.files, result.cascade.offsets, strict=True):
+        print(f"Stage: {file.name}, offset {offset:.1f}")
+    for name, counts in (("Calibration", result.counts), ("Test", result.test_counts)):
+        if counts:
+            cells = counts.cells()
+            print(f"{name} tiles (counts; 95% interval)")
+            print(f"  Cracked, kept:    {cells['Recall']}")
+            print(f"  Sound, discarded: {cells['True-negative rate']}")
+    print(result.promise, result.promise.assumptions(), sep="\n")
+    print(f"Wrote {args.out} for `crackkit screen --cascade`, and {result.report}.")
+    return 0

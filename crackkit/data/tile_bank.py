@@ -1,0 +1,88 @@
+"""A dataset cut into labelled tiles once, so that no step decodes a whole photo for one tile."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from crackkit.data.datasets import dataset_class_names, load_dataset
+from crackkit.errors import CrackkitError
+from crackkit.formats.drawing import IGNORE
+from crackkit.images.grid import Grid, resized
+from crackkit.screening.tile_labels import SOUND, UNCLEAR, LabelledPhoto
+from crackkit.segment.tile_spec import grey_corrected
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """`INPUT.TILES` in `engine/tasks/tile_task.py` explains each field."""
+
+    class_names: tuple[str, ...]
+    min_shares: tuple[float, ...]
+    grid: str
+    sizes_px: tuple[int, ...]
+    input_px: int
+    grey_correction: bool
+    steps_per_tile: int = 1
+    sound_only: bool = False
+
+    def tiles(self, photo: LabelledPhoto) -> Iterator[tuple[np.ndarray, int]]:
+        plan = Grid.of_frame if self.grid == "frame" else Grid.of_squares
+        grids = list(dict.fromkeys(plan(photo.shape, size_px) for size_px in self.sizes_px))
+        windows = [window for grid in grids for window in grid.windows(self.steps_per_tile)]
+        classes = photo.tile_classes(windows, self.class_names, self.min_shares)
+        wanted = np.flatnonzero(classes == SOUND if self.sound_only else classes != UNCLEAR)
+        if wanted.size:
+            rgb = grey_corrected(photo.read(), grids[0]) if self.grey_correction else photo.read()
+            for index in wanted:
+                yield resized(rgb[windows[index]], self.input_px, self.input_px), classes[index]
+
+
+@dataclass(frozen=True)
+class TileBank:
+    pixels: np.ndarray  # (tiles, side, side, 3) uint8, in a temporary file
+    classes: np.ndarray
+    photo_ranks: np.ndarray  # each tile's photo, numbered so that like photos are neighbours
+
+    def fold_of_each(self, fold_count: int) -> np.ndarray:
+        """Photos are dealt out like cards, so each fold gets its share of every class."""
+        return self.photo_ranks % fold_count
+
+
+def labelled_photos(name: str) -> list[LabelledPhoto]:
+    categories, photos = dataset_class_names([name]), []
+    for record in load_dataset(name, categories):
+        outlines = defaultdict(list)
+        for fields in record["annotations"]:
+            category = IGNORE if fields.get("iscrowd") else categories[fields["category_id"]]
+            outlines[category].append(fields["segmentation"])
+        path, shape = Path(record["file_name"]), (record["height"], record["width"])
+        photos.append(LabelledPhoto(path, shape, outlines, record.get("class_name")))
+    return photos
+
+
+@lru_cache(maxsize=8)  # each validation and each fold asks again
+def tile_bank(name: str, cutting: Cutting) -> TileBank:
+    photos = labelled_photos(name)
+    photos.sort(key=lambda photo: (photo.class_name or "", sorted(photo.outlines)))
+    classes, photo_ranks = [], []
+    with tempfile.TemporaryFile() as store:
+        for rank, photo in enumerate(photos):
+            for pixels, class_id in cutting.tiles(photo):
+                store.write(pixels.data)
+                classes.append(class_id)
+                photo_ranks.append(rank)
+        if not classes:
+            wanted = ["sound", *(() if cutting.sound_only else cutting.class_names)]
+            raise CrackkitError(
+                f"{name} has no tile that is {' or '.join(wanted)}. "
+                "Add such photos, or check MODEL.CLASS_NAMES."
+            )
+        store.flush()
+        shape = len(classes), cutting.input_px, cutting.input_px, 3
+        stored = np.memmap(store, np.uint8, "r", shape=shape)
+    return TileBank(stored, np.array(classes), np.array(photo_ranks))

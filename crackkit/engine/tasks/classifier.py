@@ -1,0 +1,53 @@
+"""Models that give a tile a class: the screening stages, and triage's second half."""
+
+import itertools
+from typing import Any
+
+import onnx
+from detectron2.config import CfgNode
+from detectron2.utils.env import seed_all_rng
+
+from crackkit.engine.onnx_graphs import quantised
+from crackkit.engine.tasks.tile_task import TileTask, tile_graph, with_spec
+from crackkit.evaluation.tile_evaluators import ClassifierEvaluator
+from crackkit.modeling.backbone import alexnet, lbp  # noqa: F401 (registers them)
+from crackkit.modeling.meta_arch.tile_classifier import LOSSES, POOLINGS, TileClassifier
+
+_CALIBRATION_TILES = 128
+
+
+class ClassifierTask(TileTask):
+    model_type: Any = TileClassifier
+
+    def add_config(self, cfg: CfgNode) -> None:
+        super().add_config(cfg)
+        head = cfg.MODEL.CLASSIFIER = CfgNode()
+        head.POOLING = "mean"  # of the last features over the tile; or mean+max, or none
+        head.HIDDEN_WIDTHS = ()  # of the fully connected layers before the last
+        head.DROPOUT = 0.0
+        head.LOSS = "cross_entropy"  # or hinge
+        cfg.MODEL.ALEXNET = CfgNode({"CHANNELS": (96, 256, 384)})
+
+    def rules(self, cfg: CfgNode) -> dict[str, bool]:
+        head = cfg.MODEL.CLASSIFIER
+        return super().rules(cfg) | {
+            f"MODEL.CLASSIFIER.POOLING must be {' or '.join(POOLINGS)}": head.POOLING in POOLINGS,
+            f"MODEL.CLASSIFIER.LOSS must be {' or '.join(LOSSES)}": head.LOSS in LOSSES,
+            "MODEL.CLASSIFIER.DROPOUT must be from 0 to below 1": 0 <= head.DROPOUT < 1,
+            "MODEL.ALEXNET.CHANNELS must be three numbers": len(cfg.MODEL.ALEXNET.CHANNELS) == 3,
+        }
+
+    def evaluator(self, cfg: CfgNode, name: str) -> Any:
+        return ClassifierEvaluator(cfg.MODEL.CLASS_NAMES)
+
+    def export(self, model: Any, cfg: CfgNode, *, quantise: bool) -> onnx.ModelProto:
+        graph = tile_graph(model, model.spec.input_px)
+        # Patterns are comparisons of neighbouring greys, which rounding would change.
+        if quantise and next(model.backbone.parameters(), None) is not None:
+            seed_all_rng(0)
+            examples = itertools.chain.from_iterable(self.train_loader(cfg))
+            tiles = [
+                e["tile"][None].numpy() for e in itertools.islice(examples, _CALIBRATION_TILES)
+            ]
+            graph = quantised(graph, tiles)
+        return with_spec(graph, model)

@@ -1,0 +1,94 @@
+"""The meta-architecture for every network that gives a whole tile a class."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.modeling import META_ARCH_REGISTRY, Backbone, build_backbone
+from torch import Tensor, nn
+from torch.nn import functional
+
+from crackkit.segment.tile_spec import ClassifierSpec
+
+POOLINGS: dict[str, Callable[[Tensor], Tensor]] = {
+    "none": lambda features: features.flatten(1),
+    "mean": lambda features: features.mean(dim=(2, 3)),
+    # A crack covers little of its tile, and all but vanishes from the mean.
+    "mean+max": lambda features: torch.cat([features.mean((2, 3)), features.amax((2, 3))], dim=1),
+}
+LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "cross_entropy": functional.cross_entropy,
+    "hinge": functional.multi_margin_loss,  # with weight decay and no hidden layer, a linear SVM
+}
+
+
+@META_ARCH_REGISTRY.register()
+class TileClassifier(nn.Module):
+    """Any registered backbone's last features, pooled, under fully connected layers."""
+
+    pixel_mean: Tensor
+    pixel_std: Tensor
+
+    @configurable
+    def __init__(
+        self,
+        *,
+        backbone: Backbone,
+        pooling: str,
+        hidden_widths: Sequence[int],
+        dropout: float,
+        loss: str,
+        spec: ClassifierSpec,
+        pixel_mean: Sequence[float],
+        pixel_std: Sequence[float],
+    ) -> None:
+        super().__init__()
+        self.backbone, self.spec, self._pooling, self._loss = backbone, spec, pooling, loss
+        self.register_buffer("pixel_mean", torch.tensor(pixel_mean).float().view(3, 1, 1))
+        self.register_buffer("pixel_std", torch.tensor(pixel_std).float().view(3, 1, 1))
+        with torch.no_grad():
+            backbone.eval()
+            width = self._features(torch.zeros(1, spec.input_px, spec.input_px, 3)).shape[1]
+            backbone.train()
+        self.head = nn.Sequential()
+        for hidden in hidden_widths:
+            self.head.extend([nn.Dropout(dropout), nn.Linear(width, hidden), nn.ReLU()])
+            width = hidden
+        if not hidden_widths:
+            self.head.append(nn.Dropout(dropout))
+        self.head.append(nn.Linear(width, 1 + len(spec.class_names)))
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        head, tiles = cfg.MODEL.CLASSIFIER, cfg.INPUT.TILES
+        return {
+            "backbone": build_backbone(cfg),
+            "pooling": head.POOLING,
+            "hidden_widths": head.HIDDEN_WIDTHS,
+            "dropout": head.DROPOUT,
+            "loss": head.LOSS,
+            "spec": ClassifierSpec(
+                cfg.MODEL.CLASS_NAMES, tiles.SIZES_PX[0], tiles.INPUT_PX, tiles.GREY_CORRECTION
+            ),
+            "pixel_mean": cfg.MODEL.PIXEL_MEAN,
+            "pixel_std": cfg.MODEL.PIXEL_STD,
+        }
+
+    def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Tensor]]:
+        """Return the loss in training, else `logits` for each tile."""
+        device = self.pixel_mean.device
+        logits = self.outputs(torch.stack([example["tile"] for example in batch]).to(device))
+        if not self.training:
+            return [{"logits": row} for row in logits.float().cpu()]
+        class_ids = torch.tensor([example["class_id"] for example in batch], device=device)
+        return {f"loss_{self._loss}": LOSSES[self._loss](logits.float(), class_ids)}
+
+    def outputs(self, tiles: Tensor) -> Tensor:
+        """(N, side, side, 3) uint8 RGB to (N, 1 + classes) logits. This graph is exported."""
+        return self.head(self._features(tiles))
+
+    def _features(self, tiles: Tensor) -> Tensor:
+        images = (tiles.permute(0, 3, 1, 2).float() - self.pixel_mean) / self.pixel_std
+        *_, last = self.backbone(images).values()
+        return POOLINGS[self._pooling](last)

@@ -1,0 +1,44 @@
+"""What a number of labelled cracks can promise about the recall on others.
+
+Of n independent cracked tiles, give up the r-th lowest score as a threshold. The share of future
+cracked tiles that score at least as high is then distributed as Beta(n + 1 - r, r), whatever the
+network (Wilks 1941). With a threshold for each stage, the same holds for the tiles that pass them
+all, r being the sum of the stages' ranks (Tukey 1947).
+"""
+
+import bisect
+
+from scipy.special import bdtr, betaincinv
+
+
+def promised_recall(cracked_count: int, rank: int, confidence: float) -> float:
+    if rank > cracked_count:
+        return 0.0
+    return float(betaincinv(cracked_count + 1 - rank, rank, 1 - confidence))
+
+
+def highest_rank(cracked_count: int, recall: float, confidence: float) -> int:
+    """The highest total rank that keeps the promise; 0 if none does."""
+    return bisect.bisect_left(
+        range(1, cracked_count + 1),
+        True,
+        key=lambda rank: not _keeps(cracked_count, rank, recall, confidence),
+    )
+
+
+def cracks_needed(rank: int, recall: float, confidence: float) -> int:
+    return rank + bisect.bisect_left(
+        range(rank, 2**31 - 1), True, key=lambda count: _keeps(count, rank, recall, confidence)
+    )
+
+
+def exact_interval(hits: int, trials: int, confidence: float = 0.95) -> tuple[float, float]:
+    """Clopper and Pearson's two-sided interval for a share."""
+    tail = (1 - confidence) / 2
+    low = betaincinv(hits, trials - hits + 1, tail) if hits else 0
+    high = betaincinv(hits + 1, trials - hits, 1 - tail) if hits < trials else 1
+    return float(low), float(high)
+
+
+def _keeps(cracked_count: int, rank: int, recall: float, confidence: float) -> bool:
+    return bool(bdtr(rank - 1, cracked_count, 1 - recall) <= 1 - confidence)

@@ -1,0 +1,113 @@
+"""Labelled photos and exported models in, a calibrated cascade out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from crackkit.errors import CrackkitError
+from crackkit.screening.calibration_page import write_calibration_page
+from crackkit.screening.cascade import Cascade, Promise
+from crackkit.screening.fitting import cheapest_order, fit_offsets
+from crackkit.screening.loading import compile_stage
+from crackkit.screening.metrics import Counts
+from crackkit.screening.scored_tiles import read_labelled, score_tiles
+from crackkit.screening.stages import TILE_PX, ClassifierStage, Stage
+from crackkit.segment.model_file import ModelFile
+from crackkit.weights import SHIPPED_MODEL
+
+SHIPPED_STAGE = "cracknet"
+
+
+@dataclass(frozen=True)
+class Calibration:
+    cascade: Cascade
+    promise: Promise
+    counts: Counts  # on the calibration tiles, which flatters it
+    test_counts: Counts | None
+    report: Path
+
+
+def calibrate(
+    labels: str | Path,
+    out: str | Path,
+    *,
+    stages: Sequence[str | Path] = (SHIPPED_STAGE,),
+    recall: float | None = 0.95,
+    confidence: float = 0.95,
+    unit: str = "tile",
+    test: str | Path | None = None,
+    tile_px: int | None = None,
+    keep_order: bool = False,
+    overwrite: bool = False,
+) -> Calibration:
+    """Write the cascade `out` (.zip) for `screen`, and its report (.html) beside it.
+
+    `labels` and `test` are COCO files. With `recall=None`, offsets follow the paper's rule.
+    """
+    out = Path(out)
+    _check(out, stages, recall, confidence, unit, overwrite)
+    photos, test_photos = read_labelled(Path(labels)), read_labelled(Path(test)) if test else []
+    if shared := {p.path.resolve() for p in photos} & {p.path.resolve() for p in test_photos}:
+        raise CrackkitError(f"{min(shared)} is in both {labels} and {test}. Test on other photos.")
+    given = _read_stages(stages)
+    # The largest models get the spare ranks, whatever order they were named in.
+    files = sorted(given, key=lambda file: (-len(file.content), file.sha256))
+    compiled = [compile_stage(file) for file in files]
+    tile_px = _tile_px(compiled) if tile_px is None else tile_px
+    if tile_px < 32:
+        raise CrackkitError(f"--tile-px is {tile_px}; use 32 or more.")
+    tiles = score_tiles(photos, compiled, tile_px)
+    offsets, promise = fit_offsets(tiles, recall, confidence, unit)
+    order = [files.index(file) for file in given] if keep_order else cheapest_order(tiles, offsets)
+    cascade = Cascade([files[k] for k in order], [offsets[k] for k in order], tile_px, promise)
+    sets = {"Calibration": tiles.of_stages(order)}
+    if test_photos:
+        sets["Test"] = score_tiles(test_photos, compiled, tile_px).of_stages(order)
+    cascade.save(out)
+    write_calibration_page(out.with_suffix(".html"), cascade, sets)
+    counts = {name: own.counts(cascade.offsets) for name, own in sets.items()}
+    report = out.with_suffix(".html")
+    return Calibration(cascade, promise, counts["Calibration"], counts.get("Test"), report)
+
+
+def _check(
+    out: Path,
+    stages: Sequence[str | Path],
+    recall: float | None,
+    confidence: float,
+    unit: str,
+    overwrite: bool,
+) -> None:
+    if out.suffix != ".zip":
+        raise CrackkitError(f"{out} should end in .zip.")
+    for path in (out, out.with_suffix(".html")):
+        if path.exists() and not overwrite:
+            raise CrackkitError(f"{path} exists already. Add --overwrite, or choose another --out.")
+    for name, share in (("--recall", recall), ("--confidence", confidence)):
+        if share is not None and not 0 < share < 1:
+            raise CrackkitError(
+                f"{name} is {share:g}; use a share between 0 and 1, such as 0.95. "
+                "No number of labels can promise 1."
+            )
+    if unit not in ("tile", "frame"):
+        raise CrackkitError(f"--unit is {unit!r}; use tile or frame.")
+    if not stages or isinstance(stages, str):
+        raise CrackkitError("stages must be a list of one or more exported models.")
+
+
+def _read_stages(stages: Sequence[str | Path]) -> list[ModelFile]:
+    files = [ModelFile.read(SHIPPED_MODEL if name == SHIPPED_STAGE else name) for name in stages]
+    if len({file.sha256 for file in files}) < len(files):
+        raise CrackkitError("Two stages are the same model. Name each once.")
+    if len({file.name for file in files}) < len(files):
+        files = [ModelFile(f"{k}-{file.name}", file.content) for k, file in enumerate(files, 1)]
+    return files
+
+
+def _tile_px(stages: Sequence[Stage]) -> int:
+    sizes = {stage.spec.tile_px for stage in stages if isinstance(stage, ClassifierStage)}
+    if len(sizes) > 1:
+        raise CrackkitError(
+            f"The stages were trained on tiles of {sorted(sizes)} px. Choose one with --tile-px."
+        )
+    return sizes.pop() if sizes else TILE_PX

@@ -1,0 +1,53 @@
+"""From scored tiles to a cascade's offsets, its promise and its order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from crackkit.errors import CrackkitError
+from crackkit.screening.bounds import cracks_needed, highest_rank, promised_recall
+from crackkit.screening.cascade import Promise
+from crackkit.screening.offsets import kept_by_each, offsets_at_rank, paper_offsets
+from crackkit.screening.scored_tiles import ScoredTiles
+
+
+def fit_offsets(
+    tiles: ScoredTiles, recall: float | None, confidence: float, unit: str = "tile"
+) -> tuple[list[float], Promise]:
+    """Keep the promise of `recall` or, given None, every cracked tile as the paper does."""
+    cracked = tiles.cracked_scores(unit)
+    stage_count, count = cracked.shape
+    if not count:
+        raise CrackkitError("No tile of the calibration photos is cracked. Add some that are.")
+    if recall is None:
+        rank, offsets = stage_count, paper_offsets(cracked)
+    elif (rank := highest_rank(count, recall, confidence)) >= stage_count:
+        offsets = offsets_at_rank(cracked, tiles.scores[:, ~tiles.is_cracked], rank)
+    else:
+        raise CrackkitError(_too_few(count, stage_count, recall, confidence, unit))
+    sizes = (tiles.cracked_scores(name).shape[1] for name in ("tile", "frame"))
+    return offsets, Promise(promised_recall(count, rank, confidence), confidence, unit, *sizes)
+
+
+def cheapest_order(tiles: ScoredTiles, offsets: Sequence[float]) -> list[int]:
+    """Next is the stage that discards the most of the remaining sound tiles for its time."""
+    kept = kept_by_each(tiles.scores[:, ~tiles.is_cracked], offsets)
+    order: list[int] = []
+    while waiting := [place for place in range(len(kept)) if place not in order]:
+        discarded = (~kept & kept[order].all(axis=0)).sum(axis=1)
+        worth = (discarded + 0.5) / np.maximum(tiles.ms_per_tile, 1e-6)
+        order.append(max(waiting, key=worth.__getitem__))
+    return order
+
+
+def _too_few(count: int, stage_count: int, recall: float, confidence: float, unit: str) -> str:
+    needed = cracks_needed(stage_count, recall, confidence)
+    remedies = [f"Label {needed - count} more"]
+    if stage_count > 1:
+        remedies.append(f"use fewer stages (one needs {cracks_needed(1, recall, confidence)})")
+    if supported := int(1000 * promised_recall(count, stage_count, confidence)) / 1000:
+        remedies.append(f"ask for --recall {supported:g}")
+    return (
+        f"To promise {100 * recall:g}% recall with {100 * confidence:g}% confidence takes {needed} "
+        f"cracked {unit}s, but there are {count}. {', or '.join(remedies)}."
+    )

@@ -1,0 +1,19 @@
+"""From an exported model to a stage."""
+
+from pathlib import Path
+
+from crackkit.errors import CrackkitError
+from crackkit.screening.stages import ClassifierStage, SegmenterStage, Stage
+from crackkit.segment.model_file import ModelFile
+from crackkit.segment.runtime import compile_exported
+from crackkit.segment.tile_runtime import compile_tile_model
+from crackkit.segment.tile_spec import TILE_METADATA_KEY, ClassifierSpec
+
+
+def compile_stage(file: ModelFile) -> Stage:
+    if TILE_METADATA_KEY.encode() not in file.content:
+        return SegmenterStage(file.name, compile_exported(file.content, Path(file.name)).segmenter)
+    network, spec = compile_tile_model(file)
+    if not isinstance(spec, ClassifierSpec):
+        raise CrackkitError(f"{file.name} is an anomaly scorer. Use it with `crackkit triage`.")
+    return ClassifierStage(file.name, network, spec)

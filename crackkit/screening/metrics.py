@@ -1,0 +1,73 @@
+"""The paper's five measures of a screen, from its counts."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from crackkit.screening.bounds import exact_interval
+
+
+@dataclass(frozen=True)
+class Counts:
+    cracked_kept: int
+    cracked: int
+    sound_discarded: int
+    sound: int
+
+    @classmethod
+    def of(cls, is_kept: np.ndarray, is_cracked: np.ndarray) -> "Counts":
+        parts = is_kept & is_cracked, is_cracked, ~is_kept & ~is_cracked, ~is_cracked
+        return cls(*(int(part.sum()) for part in parts))
+
+    @property
+    def recall(self) -> float:
+        return _share(self.cracked_kept, self.cracked)
+
+    @property
+    def true_negative_rate(self) -> float:
+        return _share(self.sound_discarded, self.sound)
+
+    @property
+    def kept(self) -> int:
+        return self.cracked_kept + self.sound - self.sound_discarded
+
+    @property
+    def precision(self) -> float:
+        return _share(self.cracked_kept, self.kept)
+
+    @property
+    def accuracy(self) -> float:
+        return _share(self.cracked_kept + self.sound_discarded, self.cracked + self.sound)
+
+    @property
+    def f1(self) -> float:
+        return _share(2 * self.cracked_kept, self.kept + self.cracked)
+
+    def cells(self) -> dict[str, str]:
+        """The measures as a table shows them."""
+        shares = {"Precision": self.precision, "Accuracy": self.accuracy, "F1": self.f1}
+        return {
+            "Recall": share_text(self.cracked_kept, self.cracked),
+            "True-negative rate": share_text(self.sound_discarded, self.sound),
+            **{name: "-" if math.isnan(s) else f"{s:.1%}" for name, s in shares.items()},
+        }
+
+
+def share_text(hits: int, trials: int) -> str:
+    """A share with its counts and its 95% interval."""
+    if not trials:
+        return "-"
+    low, high = exact_interval(hits, trials)
+    return f"{hits / trials:.1%} ({hits}/{trials}; {100 * low:.1f} to {100 * high:.1f})"
+
+
+def area_under_roc(scores: np.ndarray, is_defective: np.ndarray) -> float:
+    """The chance that a defective tile outscores a sound one; a tie counts half."""
+    sound, defective = np.sort(scores[~is_defective]), scores[is_defective]
+    twice_wins = np.searchsorted(sound, defective) + np.searchsorted(sound, defective, "right")
+    return _share(int(twice_wins.sum()), 2 * len(sound) * len(defective))
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else math.nan

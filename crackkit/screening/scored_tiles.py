@@ -1,0 +1,89 @@
+"""Every stage's score for every labelled tile of a dataset."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from crackkit.cores import core_count
+from crackkit.errors import CrackkitError
+from crackkit.formats.coco import read_coco
+from crackkit.formats.label_files import blaming, format_of, read_json
+from crackkit.screening.cascade import finite_scores
+from crackkit.screening.metrics import Counts
+from crackkit.screening.offsets import kept_by_each
+from crackkit.screening.stages import Frame, Stage
+from crackkit.screening.tile_labels import MIN_CRACK_SHARE, UNCLEAR, LabelledPhoto
+
+
+@dataclass(frozen=True)
+class ScoredTiles:
+    scores: np.ndarray  # (stages, tiles)
+    is_cracked: np.ndarray
+    frames: np.ndarray  # the number of each tile's photo
+    unclear_count: int  # tiles that are left out
+    ms_per_tile: np.ndarray  # by stage
+
+    def of_stages(self, places: Sequence[int]) -> "ScoredTiles":
+        chosen = list(places)
+        rest = self.is_cracked, self.frames, self.unclear_count
+        return ScoredTiles(self.scores[chosen], *rest, self.ms_per_tile[chosen])
+
+    def counts(self, offsets: Sequence[float]) -> Counts:
+        return Counts.of(kept_by_each(self.scores, offsets).all(axis=0), self.is_cracked)
+
+    def cracked_scores(self, unit: str) -> np.ndarray:
+        """(stages, units). A frame is as good as its worst cracked tile."""
+        scores, frames = self.scores[:, self.is_cracked], self.frames[self.is_cracked]
+        if unit == "tile" or not frames.size:
+            return scores
+        return np.minimum.reduceat(scores, np.unique(frames, return_index=True)[1], axis=1)
+
+
+def read_labelled(path: Path) -> list[LabelledPhoto]:
+    if not path.is_file() or format_of(document := read_json(path)) != "COCO":
+        raise CrackkitError(
+            f"{path} is not a COCO file. Name one such as the val.json of `crackkit convert`."
+        )
+    photos = []
+    with blaming(path):
+        for image in read_coco(document).images:
+            drawing, outlines = image.read(as_is=True), defaultdict(list)
+            if drawing.faults:
+                raise CrackkitError(f"In {path}, {drawing.faults[0]}")
+            for instance in drawing.instances:
+                outlines[instance.category].append(instance.pixels)
+            file = path.parent / image.file_name
+            photos.append(LabelledPhoto(file, drawing.shape, outlines, drawing.class_name))
+    if not photos:
+        raise CrackkitError(f"{path} lists no images. Name a file that does.")
+    return photos
+
+
+def score_tiles(
+    photos: Sequence[LabelledPhoto], stages: Sequence[Stage], tile_px: int
+) -> ScoredTiles:
+    def score(photo: LabelledPhoto) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        frame, scores, times = Frame(photo.read(), tile_px), [], [time.perf_counter()]
+        for stage in stages:
+            scores.append(finite_scores(stage, frame, range(len(frame.grid))))
+            times.append(time.perf_counter())
+        classes = photo.tile_classes(frame.grid.windows(), ["crack"], [MIN_CRACK_SHARE])
+        return np.array(scores), classes, 1000 * np.diff(times) / len(classes)
+
+    with ThreadPoolExecutor(min(core_count(), 4)) as pool:
+        scores, of_photos, ms_per_tile = zip(*pool.map(score, photos), strict=True)
+    frames = np.arange(len(photos)).repeat([len(own) for own in of_photos])
+    classes = np.concatenate(of_photos)
+    known = classes != UNCLEAR
+    return ScoredTiles(
+        np.concatenate(scores, axis=1)[:, known],
+        classes[known] == 1,
+        frames[known],
+        int((~known).sum()),
+        np.median(ms_per_tile, axis=0),
+    )

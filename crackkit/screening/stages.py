@@ -1,0 +1,100 @@
+"""A stage gives each tile of a frame a crack logit, less the logit for sound."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from crackkit.errors import CrackkitError
+from crackkit.images.grid import Grid, resized
+from crackkit.images.sampling import shrunk
+from crackkit.screening.tile_labels import class_of
+from crackkit.segment.segmenter import Segmenter
+from crackkit.segment.tile_spec import ClassifierSpec, TileNetwork, grey_corrected
+
+TILE_PX = 320  # gives the paper's grids: 6x6 for a survey frame, 2x2 for a small image
+
+_SCALES = 3  # full size, half and quarter: fine cracks show in one, wide ones in another
+_BEST_PIXELS = 30
+
+
+class Frame:
+    def __init__(self, rgb: np.ndarray, tile_px: int) -> None:
+        self.rgb, self.grid = rgb, Grid.of_frame(rgb.shape, tile_px)
+        self._corrected: np.ndarray | None = None
+
+    def corrected(self) -> np.ndarray:
+        if self._corrected is None:
+            self._corrected = grey_corrected(self.rgb, self.grid)
+        return self._corrected
+
+
+class Stage(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def scores(self, frame: Frame, tiles: Sequence[int]) -> np.ndarray:
+        """A tile's score must not depend on which other tiles are asked for."""
+
+
+@dataclass(frozen=True)
+class ClassifierStage:
+    name: str
+    network: TileNetwork
+    spec: ClassifierSpec
+
+    def __post_init__(self) -> None:
+        _crack_classes(self.name, self.spec.class_names)
+
+    def scores(self, frame: Frame, tiles: Sequence[int]) -> np.ndarray:
+        rgb = frame.corrected() if self.spec.grey_correction else frame.rgb
+        windows, side_px = frame.grid.windows(), self.spec.input_px
+        logits = np.array([self.network(resized(rgb[windows[k]], side_px, side_px)) for k in tiles])
+        cracks = logits[:, 1:][:, _crack_classes(self.name, self.spec.class_names)]
+        return (cracks.max(axis=1) - logits[:, 0]).astype(float)
+
+
+@dataclass(frozen=True)
+class SegmenterStage:
+    """Scores a tile by its most crack-like pixels. It reads the whole frame, for context."""
+
+    name: str
+    segmenter: Segmenter
+
+    def __post_init__(self) -> None:
+        _crack_classes(self.name, self.segmenter.spec.class_names)
+
+    def scores(self, frame: Frame, tiles: Sequence[int]) -> np.ndarray:
+        classes = _crack_classes(self.name, self.segmenter.spec.class_names)
+        levels = []
+        for planes in self._pixel_scores(frame):
+            plane = planes[classes[0]] if len(classes) == 1 else planes[classes].max(axis=0)
+            windows = Grid(plane.shape, frame.grid.rows, frame.grid.columns).windows()
+            levels.append([_mean_of_best(plane[windows[k]]) for k in tiles])
+        chances = (np.mean(levels, axis=0) + 0.5) / 256
+        return np.log(chances / (1 - chances))
+
+    def _pixel_scores(self, frame: Frame) -> list[np.ndarray]:
+        if self.segmenter.spec.resize_px:
+            return [self.segmenter.find(frame.rgb).scores]
+        copies = [frame.rgb]
+        for _ in range(1, _SCALES):
+            copies.append(shrunk(copies[-1], 2))
+        return [self.segmenter.score(copy) for copy in copies]
+
+
+def _mean_of_best(scores: np.ndarray) -> float:
+    from_best = cv2.calcHist([scores], [0], None, [256], [0, 256]).ravel()[::-1]
+    taken = np.diff(from_best.cumsum().clip(max=_BEST_PIXELS), prepend=0)
+    return float(np.average(np.arange(255, -1, -1), weights=taken))
+
+
+def _crack_classes(stage_name: str, class_names: Sequence[str]) -> list[int]:
+    found = [k for k, name in enumerate(class_names) if class_of(name, ["crack"]) == 1]
+    if not found:
+        raise CrackkitError(
+            f"{stage_name} finds {list(class_names)}, but a screening stage must find cracks."
+        )
+    return found

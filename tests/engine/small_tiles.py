@@ -1,0 +1,11 @@
+"""Overrides that make each tile config train in a moment."""
+
+_TILES = [
+    *("MODEL.CLASS_NAMES", ["crack"], "INPUT.TILES.MIN_SHARES", [0.01]),
+    *("INPUT.TILES.SIZES_PX", [48], "INPUT.TILES.INPUT_PX", 64, "INPUT.TILES.TRAIN_STEPS", 1),
+    *("MODEL.ALEXNET.CHANNELS", [4, 4, 4], "MODEL.CLASSIFIER.HIDDEN_WIDTHS", [8]),
+    *("MODEL.RESNETS.DEPTH", 18, "MODEL.RESNETS.RES2_OUT_CHANNELS", 64),
+    *("MODEL.RESNETS.OUT_FEATURES", ["res2"]),
+    *("MODEL.AUTOENCODER.FIRST_CHANNELS", 2, "MODEL.FEATURE_SCORER.PROTOTYPES", 8),
+]
+SMALL = {"screening": _TILES, "anomaly_triage": [*_TILES, "DATASETS.FOLDS", 2]}
