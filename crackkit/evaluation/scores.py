@@ -1,4 +1,4 @@
-"""Pixel and centreline scores, pooled over a set. Needs no Detectron2."""
+"""Pixel and centreline scores of a set of images. Needs no Detectron2."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ def count_matches(predicted: np.ndarray, true: np.ndarray, class_id: int = 1) ->
     """Compare two label maps on one class. Pixels marked `IGNORED` in `true` do not count."""
     known = true != IGNORED
     found, labelled = (predicted == class_id) & known, true == class_id
-    found_line, labelled_line = thin(predicted == class_id) & known, thin(labelled)
+    found_line, labelled_line = thin(predicted == class_id), thin(labelled)
     near_found, near_labelled = (
         cv2.dilate(line.astype(np.uint8), _WITHIN_TOLERANCE).view(bool)
         for line in (found_line, labelled_line)
@@ -28,8 +28,9 @@ def count_matches(predicted: np.ndarray, true: np.ndarray, class_id: int = 1) ->
         "true_positive": found & labelled,
         "false_positive": found & ~labelled,
         "false_negative": ~found & labelled,
+        "known": known,
         "line_true_positive": labelled_line & near_found,
-        "line_wrong": (found_line & ~near_labelled),
+        "line_wrong": found_line & ~near_labelled & known,
         "line_missed": labelled_line & ~near_found,
         "sound_images": not true.any(),
         "flagged_images": not true.any() and predicted.any(),
@@ -47,7 +48,27 @@ def pooled_scores(counts: Iterable[Counter[str]]) -> dict[str, float]:
         "recall": (hits, hits + missed),
         "F1": (2 * hits, 2 * hits + wrong + missed),
         "IoU": (hits, hits + wrong + missed),
+        "accuracy": (total["known"] - wrong - missed, total["known"]),
         "clIoU": (line_hits, line_hits + total["line_wrong"] + total["line_missed"]),
         "flagged": (total["flagged_images"], total["sound_images"]),
     }
     return {name: part / whole if whole else np.nan for name, (part, whole) in fractions.items()}
+
+
+def mean_scores(counts: Iterable[Counter[str]]) -> dict[str, float]:
+    """Means over images, which is how Double U-Net's paper scores.
+
+    An image with nothing labelled and nothing found is left out; on any other, a score with
+    nothing to divide by is 0.
+    """
+    names = ("precision", "recall", "F1", "IoU")
+    images = [scores for c in counts if not np.isnan((scores := pooled_scores([c]))["F1"])]
+    return {
+        f"mean_{name}": mean_of_known([np.nan_to_num(scores[name]) for scores in images])
+        for name in names
+    }
+
+
+def mean_of_known(scores: Iterable[float]) -> float:
+    known = [score for score in scores if not np.isnan(score)]
+    return float(np.mean(known)) if known else np.nan

@@ -39,7 +39,7 @@ class _Group:
 
 
 def read_labelme(document: Json, photo_shape: tuple[int, int] | None = None) -> Drawing:
-    """LabelMe draws on the real photo, whatever size the file states, and so does this."""
+    """The size of the photo goes before a stated one that can only be stale."""
     drawing = _canvas(document, photo_shape)
     chosen = [flag for flag, is_set in (document.get("flags") or {}).items() if is_set]
     drawing.class_name = category_name(chosen[0]) if len(chosen) == 1 else None
@@ -51,7 +51,7 @@ def read_labelme(document: Json, photo_shape: tuple[int, int] | None = None) -> 
             key = number if is_alone else (category, group_id)
             group = groups.setdefault(key, _Group(f"shape {number}", category, group_id))
             _add_shape(group, drawn, drawing.shape)
-    places_of_group = defaultdict(list)
+    places_of_group: dict[Any, list[int]] = defaultdict(list)
     cuts = []
     for group in groups.values():
         first = len(drawing.instances)
@@ -104,7 +104,7 @@ def labelme_bytes(path: Path, labels: Labels, photo: Path) -> bytes:
         shapes.append(
             _shape(category, "linestrip" if len(points_xy) > 1 else "point", points_xy + 0.5)
         )
-    document = {
+    document: Json = {
         "version": _FORMAT_VERSION,
         "flags": {},
         "shapes": shapes,
@@ -120,7 +120,7 @@ def _canvas(document: Json, photo_shape: tuple[int, int] | None) -> Drawing:
     if photo_shape and not (document.get("imageHeight") and document.get("imageWidth")):
         return Drawing(photo_shape)  # old versions state no size
     height, width = stated = int(document["imageHeight"]), int(document["imageWidth"])
-    if photo_shape in (None, stated) or photo_shape is None:
+    if photo_shape is None or photo_shape == stated:
         return Drawing(stated)
     # A photo of the same proportions may have been resized or turned since it was labelled.
     is_scaled_copy = abs(min(photo_shape) * max(stated) / max(photo_shape) - min(stated)) <= (
@@ -133,7 +133,7 @@ def _canvas(document: Json, photo_shape: tuple[int, int] | None) -> Drawing:
         return Drawing(stated)
     remark = (
         f"it states {width}x{height} px, but its photo is {photo_shape[1]}x{photo_shape[0]}. The "
-        "shapes fit the photo, so its size is used, as in LabelMe. See that they lie right."
+        "shapes fit the photo, so its size is used. See that they lie right, and correct the size."
     )
     return Drawing(photo_shape, remarks=[remark])
 
@@ -166,7 +166,7 @@ def _bitmap(encoded: str, box_xy: np.ndarray, shape: tuple[int, int]) -> rle.Rle
     except CrackkitError as error:
         raise ValueError("a mask shape does not hold a readable PNG") from error
     left, top = np.rint(box_xy.min(axis=0)).astype(int)
-    return rle.from_patch(patch, left, top, shape)
+    return rle.from_patch(np.asarray(patch), left, top, shape)
 
 
 def _cropped_pieces(mask: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -1,6 +1,6 @@
 """Mask images: deciding which pixel values are which defect."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import reduce
 from pathlib import Path
 
@@ -65,7 +65,7 @@ def _read(path: Path, classes: Mapping[str, str] | None, category: str) -> tuple
         shades = _pure_colours(values[marked] > half)
     if classes:
         masks = _by_class(values, classes, is_soft)
-        unnamed = (
+        unnamed: Iterable[np.ndarray] = (
             [] if is_soft else _shades(values[marked & ~reduce(np.logical_or, masks.values())])
         )
         if "0" in classes.values():  # black on white

@@ -65,7 +65,8 @@ def convert(
     counts = {name: Counts.of(entries[k] for k in images) for name, images in files.items()}
     if folds:
         splits = ["test" if name == "test" else "folds" for name in splits]
-    problems = review.problems + groups.leaks(splits) + _warnings(review, counts, groups.count)
+    problems = review.problems + review.class_warnings + groups.leaks(splits)
+    problems += _warnings(review, counts, groups.count)
     summary = Summary(out, review.found.layout, review.class_names, counts, groups.count, problems)
     summary.write_problems()
     return summary

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-_SIDE = 16
+_SIDE, _RIM = 16, 4
 _LEAST_CORRELATION = 0.97
 _NEIGHBOURS = 6
 _FREQUENCIES = np.arange(_SIDE)
@@ -20,7 +20,9 @@ _FLIPS = [
 def fingerprint(rgb: np.ndarray) -> np.ndarray:
     """The lowest cosine frequencies, of length 1; all zero for a blank photo."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    spectrum = cv2.dct(cv2.resize(grey, (2 * _SIDE, 2 * _SIDE), interpolation=cv2.INTER_AREA))
+    # Without the rim, where a fixed camera shows the same rig or vehicle in every photo.
+    small = cv2.resize(grey, (2 * (_SIDE + _RIM),) * 2, interpolation=cv2.INTER_AREA)
+    spectrum = cv2.dct(small[_RIM:-_RIM, _RIM:-_RIM])
     weighted = spectrum[:_SIDE, :_SIDE] * _WEIGHTS
     length = np.linalg.norm(weighted)
     return weighted / length if length > 1 else 0 * weighted

@@ -88,18 +88,17 @@ def mask_set(masks: Files, photos: Files, classes: Mapping[str, str] | None) -> 
 
 
 def class_folder_set(photos: Files) -> LabelSet:
-    """The class is a photo's outermost folder that is not a split."""
-    classes = {
-        name: next((f for f in name.split("/")[:-1] if not split_of(f"{f}/")), None)
+    """The classes are the outermost folders, other than splits, that tell the photos apart."""
+    folders = {
+        name: [f for f in name.split("/")[:-1] if f.strip() and not split_of(f"{f}/")]
         for name in photos
     }
-    examples = [
-        plain_example(name, photos[name], category_name(folder))
-        for name, folder in classes.items()
-        if folder and folder.strip() and pairing_key(f"{folder}/a") != "a"
-    ]
-    is_sorted = len(set(classes.values()) - {None}) > 1
-    return LabelSet("class folders", examples if is_sorted else [])
+    for depth in range(max(map(len, folders.values()), default=0)):
+        classes = {name: of[depth] for name, of in folders.items() if len(of) > depth}
+        if len(set(classes.values())) > 1:
+            examples = [plain_example(n, photos[n], category_name(c)) for n, c in classes.items()]
+            return LabelSet("class folders", examples)
+    return LabelSet("class folders")
 
 
 def plain_example(name: str, photo: Path, class_name: str | None = None) -> Example:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from crackkit.errors import CrackkitError
-from crackkit.images.pieces import linked_groups
+from crackkit.images.links import linked_groups
 from crackkit.labelling.duplicates import duplicate_pairs
 from crackkit.labelling.examples import Problem, some_of
 from crackkit.labelling.review import Entry
@@ -20,6 +20,7 @@ _COPY_ENDING = re.compile(
 )
 # After a name that has a number of its own: `a_10_3` and `DSC0550b`, but not `IMG_0042`.
 _NUMBERED_ENDING = re.compile(r"(.*\d.*?)[-_ ]\d{1,4}$|(.*\d{3})[a-z]$")
+_CAMERA_ENDING = re.compile(r"(img|image|dsc|dji|photo|pic)[-_ ]\d+$")
 
 
 def scene_name(photo: Path) -> str:
@@ -30,7 +31,11 @@ def scene_name(photo: Path) -> str:
         # Windows numbers a batch of unrelated photos `wall (1)`, `wall (2)`.
         if name.endswith(")") and not any(map(str.isdigit, shorter)):
             return name
-        if shorter == name and (match := _NUMBERED_ENDING.match(name)):
+        if (
+            shorter == name
+            and not _CAMERA_ENDING.search(name)
+            and (match := _NUMBERED_ENDING.match(name))
+        ):
             shorter = match[1] or match[2]
         if shorter == name:
             return name

@@ -46,7 +46,7 @@ def add_coco(found: LabelSet, name: str, path: Path, document: Json) -> None:
             label_file=path,
             read=image.read,
             photo=_existing(path.parent / image.file_name),
-            split=split,
+            split=split or (None if ".." in image.file_name else split_of(image.file_name)),
         )
         for image in coco.images
     ]
@@ -65,7 +65,7 @@ def add_coco(found: LabelSet, name: str, path: Path, document: Json) -> None:
 def _labelme_example(name: str, path: Path, document: Json) -> Example:
     # The file is read again when wanted: with photos embedded, all would not fit in memory.
     stated = labelme_photo(document, path)
-    places = [stated, stated.name, path.stem + stated.suffix]
+    places = [str(stated), stated.name, path.stem + stated.suffix]
     return Example(
         name=(PurePosixPath(name).parent / stated.name).as_posix(),
         label_file=path,

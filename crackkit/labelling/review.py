@@ -26,7 +26,8 @@ _MOST_THREADS = 8
 _IMAGES_HELD = 64
 _MOST_CLASSES_COMPARED = 200
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 @dataclass(slots=True)
@@ -49,6 +50,7 @@ class Review:
     problems: list[Problem] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
     class_names: list[str] = field(default_factory=list)
+    class_warnings: list[Problem] = field(default_factory=list)
     # Classes that `reading.classes` does not list: where each is, and how often.
     unlisted: dict[str, Counter[str]] = field(default_factory=dict)
 
@@ -180,13 +182,16 @@ class Review:
         for one, other in combinations(self.class_names[:_MOST_CLASSES_COMPARED], 2):
             letters = [[c for c in name.casefold() if not c.isdigit()] for name in (one, other)]
             is_numbered = letters[0] == letters[1] and one.casefold() != other.casefold()
-            if not is_numbered and difflib.SequenceMatcher(None, *letters).ratio() >= 0.8:
+            if (
+                not is_numbered
+                and difflib.SequenceMatcher(None, letters[0], letters[1]).ratio() >= 0.8
+            ):
                 rarer, commoner = sorted((one, other), key=seen.__getitem__)
                 warnings.append(
                     f"The classes {rarer!r} and {commoner!r} are spelled alike. If they are one, "
                     f"add --rename '{rarer}={commoner}'"
                 )
-        self.problems += [Problem(text, is_error=False) for text in warnings]
+        self.class_warnings = [Problem(text, is_error=False) for text in warnings]
 
 
 def in_order(

@@ -9,7 +9,7 @@ from crackkit.formats.label_files import read_json
 from crackkit.formats.mask_images import class_value, looks_like_photo
 from crackkit.images.read import IMAGE_SUFFIXES
 from crackkit.labelling.examples import LabelSet, Problem, Reading, some_of
-from crackkit.labelling.folder_names import has_mask_ending, is_in_label_folder, split_of
+from crackkit.labelling.folder_names import has_mask_ending, is_in_label_folder
 from crackkit.labelling.folder_sets import (
     Files,
     class_folder_set,
@@ -34,18 +34,18 @@ def find_labels(source: Path, reading: Reading, out: Path | None = None) -> Labe
         return _findings(source, reading)
     files = _files(source, out)
     images = _with_suffix(files, IMAGE_SUFFIXES)
-    masks = _masks(images, reading)
+    masks = _masks(images, source, reading)
     photos = {name: path for name, path in images.items() if name not in masks}
     if reading.photos is not None:
         places = {os.path.abspath(path) for path in masks.values()}
         given = find_inputs(reading.photos, IMAGE_SUFFIXES)
         photos = {n: path for n, path in given.items() if os.path.abspath(path) not in places}
+    # Only to pair with: what is not labelled there is no part of this source.
+    near = {} if photos else _photos_near(source)
     layouts: dict[str, Callable[[], LabelSet]] = {
-        "json": lambda: json_set(
-            _with_suffix(files, {".json"}), photos or images or _photos_near(source)
-        ),
-        "yolo": lambda: yolo_set(_with_suffix(files, _TEXT_SUFFIXES), photos, source),
-        "masks": lambda: mask_set(masks, photos, reading.mask_classes),
+        "json": lambda: json_set(_with_suffix(files, {".json"}), photos or {**images, **near}),
+        "yolo": lambda: yolo_set(_with_suffix(files, _TEXT_SUFFIXES), photos or near, source),
+        "masks": lambda: mask_set(masks, photos or near, reading.mask_classes),
         "classes": lambda: class_folder_set(images),
     }
     if reading.layout not in (None, *layouts):
@@ -108,14 +108,15 @@ def _with_suffix(files: Files, suffixes: frozenset[str] | set[str]) -> Files:
     return {name: path for name, path in files.items() if path.suffix.lower() in suffixes}
 
 
-def _masks(images: Files, reading: Reading) -> Files:
+def _masks(images: Files, source: Path, reading: Reading) -> Files:
     if reading.photos is not None:
         folder = os.path.abspath(reading.photos) + os.sep
         if apart := {n: p for n, p in images.items() if not os.path.abspath(p).startswith(folder)}:
             return _named_as_masks(apart) or apart
     if named := _named_as_masks(images):
         return named
-    may_be_masks = reading.without_photos or reading.layout == "masks"
+    is_named_so = is_in_label_folder(f"{source.absolute().name}/")
+    may_be_masks = is_named_so or reading.without_photos or reading.layout == "masks"
     if may_be_masks and images and not looks_like_photo(next(iter(images.values()))):
         return images
     return {}
@@ -145,9 +146,10 @@ def _photos_near(source: Path) -> Mapping[str, Path]:
 
 def _account_for_the_rest(found: LabelSet, photos: Files, masks: Files, reading: Reading) -> None:
     used = {os.path.abspath(example.photo) for example in found.examples if example.photo}
-    if found.layout != "masks" and (
-        spare := [path for path in masks.values() if os.path.abspath(path) not in used]
-    ):
+    spare = [path for path in masks.values() if os.path.abspath(path) not in used]
+    if spare and found.layout != "masks" and looks_like_photo(spare[0]):
+        photos = {**photos, **masks}  # kept with their labels, in a folder named for those
+    elif spare and found.layout != "masks":
         text = f"Passed over as masks: {some_of(spare)}. To read them instead, add --layout masks."
         found.problems.append(Problem(text, is_error=False))
     # The photo of a label file that is broken, or cannot be paired, is not a sound one.
@@ -171,8 +173,3 @@ def _account_for_the_rest(found: LabelSet, photos: Files, masks: Files, reading:
             "--keep-unlabelled."
         )
         found.problems.append(Problem(text, is_error=False))
-    for example in found.examples:
-        if example.split is None and example.photo and found.layout == "COCO":
-            example.split = (
-                split_of(example.name.replace("../", "")) if ".." not in example.name else None
-            )

@@ -11,6 +11,8 @@ from crackkit import CrackkitError
 from crackkit.formats import labelme as labelme_format
 from crackkit.formats.coco import read_coco, write_coco
 from crackkit.formats.mask_images import read_mask_image
+from crackkit.images.previews import read_preview, read_shape
+from crackkit.images.read import read_photo
 from tests.builders import bar, photo_of, save
 
 MASK = bar()
@@ -141,13 +143,37 @@ def test_a_coco_folder_with_its_photos(tmp_path):
     assert (crack.category, crack.width_source) == ("crack", "photo")
 
 
-def test_a_mask_named_like_a_labelled_photo_is_still_measured(tmp_path):
-    (tmp_path / "all.json").write_text(json.dumps(coco(segmentation=[np.ravel(CORNERS).tolist()])))
-    inputs = [tmp_path / "all.json", save(tmp_path / "masks/a.png", MASK)]
+@pytest.mark.parametrize("photo_name", ["a.jpg", "a.png", "images/a.png"])
+def test_a_mask_named_like_a_labelled_photo_is_still_measured(tmp_path, photo_name):
+    document = coco(segmentation=[np.ravel(CORNERS).tolist()])
+    document["images"][0]["file_name"] = photo_name
+    (tmp_path / "all.json").write_text(json.dumps(document))
+    photo = save(tmp_path / "images" / photo_name[-5:], photo_of(MASK))
+    inputs = [tmp_path / "all.json", photo, save(tmp_path / "masks/a.png", MASK)]
     assert [d.category for d in crackkit.measure_masks(inputs, tmp_path / "out").defects] == [
         "Pothole",
         "crack",
     ]
+
+
+def test_ignored_regions_and_drawn_lines_get_no_width(tmp_path):
+    document = coco(segmentation=[np.ravel(CORNERS).tolist()], iscrowd=1, ignore=1)
+    line = {"id": 1, "lines": [[0, 0, 30, 40]], "iscrowd": 0, "ignore": 0}
+    document["annotations"].append(document["annotations"][0] | line)
+    (tmp_path / "a.json").write_text(json.dumps(document))
+    (line,) = crackkit.measure_masks(tmp_path / "a.json", tmp_path / "out").defects
+    assert (line.length_px, line.mean_width_px, line.area_px) == (50, None, None)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
+@pytest.mark.parametrize("orientation", [1, 3, 6, 7])
+def test_a_preview_is_as_upright_as_its_photo(tmp_path, suffix, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    path = save(tmp_path / f"a{suffix}", photo_of(bar(60, 40)), exif=exif)
+    (shape, preview), rgb = read_preview(path, 96), read_photo(path)
+    assert shape == read_shape(path) == rgb.shape[:2]
+    assert abs(preview.astype(int) - rgb).max() < 5
 
 
 def test_a_coco_file_of_area_defects(tmp_path):
@@ -194,7 +220,4 @@ def test_files_that_labelling_tools_wrote(shared_data, tmp_path):
     tiles = crackkit.measure_masks(files / "labelme-tile", tmp_path / "b", options=options)
     assert ([len(image.defects) for image in tiles.images], len(tiles.cracks)) == ([1, 0, 2], 3)
     # These files state the size that their photos had before they were cropped.
-    stale = crackkit.measure_masks(
-        files / "labelme-tile", tmp_path / "c", photos=files / "labelme-tile"
-    )
-    assert "correct the size in the label file" in stale.failed[0].error
+    assert tiles.images[0].width_px == 1700

@@ -1,0 +1,94 @@
+"""Labels in, everything that is wrong with them out."""
+
+import difflib
+from collections import defaultdict
+from io import BytesIO
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from crackkit.files import replacing
+from crackkit.formats.drawing import Drawing
+from crackkit.images.previews import read_preview
+from crackkit.labelling.contact_sheet import (
+    COLUMNS,
+    ROWS,
+    TILE_PX,
+    Tile,
+    contact_sheet,
+    labelled_picture,
+)
+from crackkit.labelling.examples import Problem, Reading, some_of
+from crackkit.labelling.folder_names import SPLITS
+from crackkit.labelling.groups import Groups, group_rule
+from crackkit.labelling.review import Entry, Review
+from crackkit.labelling.sources import find_labels
+from crackkit.labelling.summary import Counts, Summary
+
+SHEET_FILE = "contact-sheet.png"
+
+
+def check(
+    source: str | Path,
+    out: str | Path,
+    *,
+    reading: Reading | None = None,
+    group_by: str = "name",
+    progress: bool = False,
+) -> Summary:
+    """Read anything that `convert` reads, and write its problems and contact sheet to `out`.
+
+    Here, a class that `reading.classes` does not list is an error.
+    """
+    out, reading, rule = Path(out), reading or Reading(), group_rule(group_by)
+    review = Review(find_labels(Path(source), reading, out), reading)
+    # For each kind of image, those that drew the lowest numbers: a fair sample of fixed size.
+    samples: dict[str, list[tuple[float, Entry, Drawing]]] = defaultdict(list)
+    rng = np.random.default_rng(0)
+    for entry, drawing in review.read(progress=progress):
+        drawn = rng.random(), entry, drawing
+        for kind in [*(entry.counts or [""]), *["\0warning"] * entry.has_warning]:
+            samples[kind] = sorted([*samples[kind], drawn], key=lambda s: s[0])[: COLUMNS * ROWS]
+    entries = review.entries
+    groups = Groups(entries, rule)
+    splits = [entry.example.split for entry in entries]
+    counts = {
+        split or "all": Counts.of(entry for entry in entries if entry.example.split == split)
+        for split in (*SPLITS, None)
+        if split in splits
+    }
+    problems = review.problems + review.class_warnings + _unknown_classes(review)
+    problems += groups.leaks([split or "train" for split in splits])
+    summary = Summary(out, review.found.layout, review.class_names, counts, groups.count, problems)
+    summary.write_problems()
+    turns = zip_longest(*(samples[kind] for kind in sorted(samples)))
+    in_turn = (sample for turn in turns for sample in turn if sample)
+    shown = list({id(entry): (entry, drawing) for _, entry, drawing in in_turn}.values())
+    tiles = [_tile(*sample, review.class_names) for sample in shown[: COLUMNS * ROWS]]
+    with replacing(out / SHEET_FILE) as scratch:
+        contact_sheet(tiles, review.class_names, counts).save(scratch, "PNG", compress_level=1)
+    return summary
+
+
+def _unknown_classes(review: Review) -> list[Problem]:
+    problems = []
+    for name, files in review.unlisted.items():
+        known = {known.casefold(): known for known in review.class_names}
+        nearest = difflib.get_close_matches(name.casefold(), known, 1)
+        text = (
+            f"{some_of(list(files))}: {files.total()} labels have the unknown class {name!r}. "
+            f"Correct them, list it in --classes, or add --rename "
+            f"'{name}={known[nearest[0]] if nearest else 'CLASS'}'"
+        )
+        problems.append(Problem(text))
+    return problems
+
+
+def _tile(entry: Entry, drawing: Drawing, names: list[str]) -> Tile:
+    example = entry.example
+    embedded = example.embedded() if entry.is_embedded and example.embedded else None
+    photo = BytesIO(embedded) if embedded else example.photo
+    rgb = read_preview(photo, TILE_PX)[1] if photo else None
+    caption = "! " * entry.has_warning + Path(example.photo or example.name).name
+    return Tile(labelled_picture(rgb, drawing, names), caption)
