@@ -1,10 +1,20 @@
 """What a run returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from operator import attrgetter
 from pathlib import Path
 
 from crackkit.measure import Defect
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a photo shows one class of defect."""
+
+    category: str
+    present: bool
+    score: float
+    area_percent: float
 
 
 @dataclass
@@ -17,10 +27,19 @@ class ImageResult:
     mm_per_px: float | None = None
     scale_source: str | None = None
     overlay: str | None = None  # the picture's path inside the result folder
+    quality: str | None = None  # why the photo cannot be judged: dark, overexposed or blurred
+    latitude: float | None = None
+    longitude: float | None = None
+    crs: str | None = None  # of an orthomosaic's DXF file
+    verdicts: list[Verdict] = field(default_factory=list)
 
     @property
     def status(self) -> str:
         return "ok" if self.error is None else "error"
+
+    @property
+    def unit(self) -> str:
+        return "mm" if self.mm_per_px else "px"
 
     def totals(self) -> dict[str, float | None]:
         """None where the image failed, or for millimetres where it has no scale."""
@@ -34,6 +53,51 @@ class ImageResult:
                 unmeasured = self.defects and not values
                 totals[name] = combine(values or [0]) if known and not unmeasured else None
         return totals
+
+
+class Totals:
+    """Of a run, gathered an image at a time. If any image has a scale, those without are left
+    out of the length and the widest."""
+
+    def __init__(self, images: Iterable[ImageResult] = ()) -> None:
+        self.examined = self.with_defects = self.defects = self.doubtful = self.scaled = 0
+        self.failed: list[ImageResult] = []
+        self.area_categories: set[str] = set()
+        self.kept_labels: list[str] = []  # corrected files that were left as they are
+        self._lengths = {"px": 0.0, "mm": 0.0}
+        self._widest: dict[str, tuple[float, ImageResult, Defect]] = {}
+        for image in images:
+            self.add(image)
+
+    def add(self, image: ImageResult) -> None:
+        if image.error is not None:
+            self.failed.append(image)
+            return
+        unit = image.unit
+        self.examined += 1
+        self.with_defects += bool(image.defects)
+        self.defects += len(image.defects)
+        self.doubtful += bool(image.quality)
+        self.scaled += unit == "mm"
+        for defect in image.defects:
+            self._lengths[unit] += getattr(defect, f"length_{unit}") or 0
+            width = getattr(defect, f"max_width_{unit}")
+            if width is not None and (unit not in self._widest or width > self._widest[unit][0]):
+                self._widest[unit] = width, image, defect
+            if defect.perimeter_px is not None:
+                self.area_categories.add(defect.category)
+
+    @property
+    def unit(self) -> str:
+        return "mm" if self.scaled else "px"
+
+    @property
+    def crack_length(self) -> float:
+        return self._lengths[self.unit]
+
+    @property
+    def widest(self) -> tuple[ImageResult, Defect] | None:
+        return self._widest[self.unit][1:] if self.unit in self._widest else None
 
 
 @dataclass
@@ -60,14 +124,12 @@ class Survey:
     @property
     def unit(self) -> str:
         """`mm` if the run has a scale, else `px`."""
-        return "mm" if any(image.mm_per_px for image in self.images) else "px"
+        return Totals(self.images).unit
 
     def crack_length(self) -> float:
         """Of all images, in `unit`."""
-        return float(sum(map(attrgetter(f"length_{self.unit}"), self.cracks)))
+        return Totals(self.images).crack_length
 
     def widest(self) -> tuple[ImageResult, Defect] | None:
         """The widest crack and its image."""
-        width = f"max_width_{self.unit}"
-        cracks = ((i, d) for i in self.images for d in i.defects if getattr(d, width) is not None)
-        return max(cracks, key=lambda c: getattr(c[1], width), default=None)
+        return Totals(self.images).widest

@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-import crackkit
-from crackkit.cli.survey_arguments import add_survey_arguments, summarise, survey_options
+from crackkit.cli.survey_arguments import add_survey_arguments, carry_out, survey_options
 from crackkit.errors import CrackkitError
 from crackkit.weights import SHIPPED_MODEL
 
@@ -12,6 +11,13 @@ from crackkit.weights import SHIPPED_MODEL
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("photos", type=Path, nargs="+", metavar="PHOTOS", help="files or folders")
     add_survey_arguments(parser)
+    parser.add_argument(
+        "--labels",
+        choices=("labelme", "coco"),
+        action="append",
+        default=[],
+        help="also write the findings as label files, to correct and train on; may be repeated",
+    )
     group = parser.add_argument_group("model (default: the shipped CrackNet)")
     model = group.add_mutually_exclusive_group()
     model.add_argument(
@@ -29,12 +35,6 @@ def run(args: Namespace) -> int:
         from crackkit.engine.models import load_for_inspection
 
         model = load_for_inspection(args.config_file, args.weights)
-    survey = crackkit.inspect(
-        args.photos,
-        args.out,
-        model=model,
-        options=survey_options(args),
-        overwrite=args.overwrite,
-        progress=True,
-    )
-    return summarise(survey)
+    from crackkit.survey.inspection import plan_inspection
+
+    return carry_out(plan_inspection(args.photos, model, survey_options(args), args.labels), args)

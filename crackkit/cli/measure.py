@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-import crackkit
-from crackkit.cli.survey_arguments import add_survey_arguments, summarise, survey_options
+from crackkit.cli.survey_arguments import add_survey_arguments, carry_out, survey_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,16 +21,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    survey = crackkit.measure_masks(
-        args.masks,
-        args.out,
-        photos=args.photos,
-        mask_classes=dict(args.mask_class),
-        options=survey_options(args),
-        overwrite=args.overwrite,
-        progress=True,
-    )
-    return summarise(survey)
+    from crackkit.survey.mask_survey import plan_measuring
+
+    options = survey_options(args)
+    return carry_out(plan_measuring(args.masks, args.photos, dict(args.mask_class), options), args)
 
 
 def _name_and_value(text: str) -> tuple[str, str]:

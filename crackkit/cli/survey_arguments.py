@@ -4,20 +4,36 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import crackkit
 
 if TYPE_CHECKING:
-    from crackkit.results import Survey
+    from crackkit.results import Totals
+    from crackkit.survey.runs import Run
 
 _FAILURES_SHOWN = 10
 
 
-def add_survey_arguments(parser: ArgumentParser) -> None:
+def add_batch_arguments(parser: ArgumentParser) -> None:
+    """For every command that fills a result folder."""
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the result folder")
     parser.add_argument("--overwrite", action="store_true", help="replace other results in it")
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, such as tcp://HOST:8786"
+    )
+
+
+def print_failures(errors: Iterable[str]) -> None:
+    for error in islice(errors, _FAILURES_SHOWN):
+        print(f"Failed: {error}", file=sys.stderr)
+
+
+def add_survey_arguments(parser: ArgumentParser) -> None:
+    add_batch_arguments(parser)
     scale = parser.add_argument_group("scale (without one, sizes are in pixels)")
     one = scale.add_mutually_exclusive_group()
     one.add_argument("--mm-per-px", type=float, metavar="X", help="the same for every photo")
@@ -83,32 +99,36 @@ def survey_options(args: Namespace) -> crackkit.Options:
         crack_classes=tuple(args.crack_class),
         min_area_px=args.min_area_px,
         profiles=args.profiles,
-    )
+    ).settled(None)
 
 
-def summarise(survey: Survey) -> int:
-    """Print the closing summary, and return the exit status."""
+def carry_out(run: Run, args: Namespace) -> int:
+    """Fill the result folder, print the closing summary, and return the exit status."""
+    totals = run.totals(args.out, overwrite=args.overwrite, scheduler=args.scheduler, progress=True)
+    print_failures(image.error or "" for image in totals.failed)
+    _print_summary(totals)
+    print(f"Report:  {args.out / 'report.html'}")
+    return 1 if totals.failed else 0
+
+
+def _print_summary(totals: Totals) -> None:
     from crackkit.report.page import figure
 
-    failed, unit = survey.failed, survey.unit
-    for image in failed[:_FAILURES_SHOWN]:
-        print(f"Failed: {image.error}", file=sys.stderr)
-    examined, with_defects = (
-        len(survey.images) - len(failed),
-        sum(bool(i.defects) for i in survey.images),
-    )
-    print(f"Images:  {examined} examined, {with_defects} with defects, {len(failed)} failed")
-    print(f"Defects: {len(survey.defects)}, with {figure(survey.crack_length())} {unit} of crack")
-    if widest := survey.widest():
-        image, crack = widest
+    examined, failed, unit = totals.examined, len(totals.failed), totals.unit
+    print(f"Images:  {examined} examined, {totals.with_defects} with defects, {failed} failed")
+    print(f"Defects: {totals.defects}, with {figure(totals.crack_length)} {unit} of crack")
+    if totals.widest:
+        image, crack = totals.widest
         bound = "at most " if crack.width_is_upper_bound else ""
         width = figure(getattr(crack, f"max_width_{unit}"))
         print(f"Widest:  {bound}{width} {unit}, in {image.image}")
-    if patches := sorted({d.category for d in survey.defects if d.perimeter_px is not None}):
-        print(
-            f"Measured as areas: {', '.join(patches)}. If one is a crack, add --crack-class NAME."
-        )
-    if examined and unit == "px":
+    if totals.doubtful:
+        print(f"Too dark, bright or blurred to judge: {totals.doubtful}. The report lists them.")
+    if patches := ", ".join(sorted(totals.area_categories)):
+        print(f"Measured as areas: {patches}. If one is a crack, add --crack-class NAME.")
+    if totals.kept_labels:
+        print(f"Corrected label files, left as they are: {len(totals.kept_labels)}")
+    if 0 < totals.scaled < examined:
+        print(f"Without a scale, so in neither figure above: {examined - totals.scaled} images.")
+    if totals.scaled < examined:
         print("For millimetres, give a scale such as --mm-per-px.")
-    print(f"Report:  {survey.report}")
-    return 1 if failed else 0

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
+
+from crackkit.images.blocks import Grey
+from crackkit.images.links import linked_groups
+
+_BAND_PX = 400_000
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,15 @@ class Pieces:
 
     def peaks(self, image: np.ndarray) -> np.ndarray:
         """The image's highest value on each piece."""
-        lengths = self.rights - self.lefts
-        values = image.take(self._pixels(image.shape[1]))
-        return self.highest(np.maximum.reduceat(values, lengths.cumsum() - lengths))
+        return self.highest(self.run_peaks(image))
 
-    def paint(self, image: np.ndarray, value: int) -> None:
+    def run_peaks(self, image: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(*self._values(image))
+
+    def run_sums(self, image: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(*self._values(image), dtype=int)
+
+    def paint(self, image: Grey, value: int) -> None:
         image.put(self._pixels(image.shape[1]), value)
 
     def piece_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -64,6 +71,10 @@ class Pieces:
             int(keep.sum()), self.rows[runs], self.lefts[runs], self.rights[runs], numbers
         )
 
+    def moved(self, down_px: int, right_px: int) -> "Pieces":
+        lefts, rights = self.lefts + right_px, self.rights + right_px
+        return Pieces(self.count, self.rows + down_px, lefts, rights, self.piece_of_run)
+
     def holes(self) -> "Pieces":
         """The 4-connected patches of background that the pieces enclose."""
         if not self.count:
@@ -73,10 +84,15 @@ class Pieces:
         origins = (self.rows + 1) * row_px
         starts = np.concatenate([[0], origins + self.rights])
         stops = np.concatenate([origins + self.lefts, [origins[-1] + 3 * row_px]])
-        count, numbers = _join_runs(starts, stops, row_px, diagonal=False)
+        count, numbers = _touching(starts, stops, row_px, diagonal=False)
         rows, lefts = np.divmod(starts, row_px)
         gaps = Pieces(count, rows - 1, lefts, lefts + stops - starts, numbers)
         return gaps.only(np.arange(count) != numbers[0])
+
+    def _values(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The image's value at each pixel, and where among them each run starts."""
+        lengths = self.rights - self.lefts
+        return image.take(self._pixels(image.shape[1])), lengths.cumsum() - lengths
 
     def _pixels(self, row_px: int) -> np.ndarray:
         return ranges(self.rows * row_px + self.lefts, self.rights - self.lefts)
@@ -84,12 +100,34 @@ class Pieces:
 
 def find_pieces(mask: np.ndarray) -> Pieces:
     """Split a boolean mask into its 8-connected pieces."""
-    changes = np.empty((mask.shape[0], mask.shape[1] + 1), bool)
-    changes[:, 0], changes[:, -1] = mask[:, 0], mask[:, -1]
-    np.not_equal(mask[:, 1:], mask[:, :-1], out=changes[:, 1:-1])
-    starts, stops = np.flatnonzero(changes).reshape(-1, 2).T
-    count, numbers = _join_runs(starts, stops, changes.shape[1], diagonal=True)
-    rows, lefts = np.divmod(starts, changes.shape[1])
+    starts, stops = _run_limits(mask)
+    return _joined(starts, stops, mask.shape[1] + 1)
+
+
+def join_runs(rows: np.ndarray, lefts: np.ndarray, rights: np.ndarray) -> Pieces:
+    """The pieces that runs form. They must be in reading order, with gaps between them."""
+    row_px = int(rights.max(initial=0)) + 1
+    return _joined(rows * row_px + lefts, rows * row_px + rights, row_px)
+
+
+def _run_limits(mask: np.ndarray) -> np.ndarray:
+    """Where runs start and stop, counted through rows that are one pixel longer."""
+    row_px = mask.shape[1] + 1
+    # A band at a time, which stays in the processor's cache.
+    band = np.empty((min(_BAND_PX // row_px + 1, len(mask)), row_px), bool)
+    limits = []
+    for top in range(0, len(mask), len(band)):
+        part = mask[top : top + len(band)]
+        changes = band[: len(part)]
+        changes[:, 0], changes[:, -1] = part[:, 0], part[:, -1]
+        np.not_equal(part[:, 1:], part[:, :-1], out=changes[:, 1:-1])
+        limits.append(np.flatnonzero(changes) + top * row_px)
+    return np.concatenate(limits).reshape(-1, 2).T
+
+
+def _joined(starts: np.ndarray, stops: np.ndarray, row_px: int) -> Pieces:
+    count, numbers = _touching(starts, stops, row_px, diagonal=True)
+    rows, lefts = np.divmod(starts, row_px)
     return Pieces(count, rows, lefts, lefts + stops - starts, numbers)
 
 
@@ -98,18 +136,7 @@ def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
 
 
-def link_graph(node_count: int, links: np.ndarray) -> csr_array:
-    """A SciPy graph from (2, n) node numbers."""
-    return csr_array((np.ones(links.shape[1]), tuple(links)), shape=(node_count, node_count))
-
-
-def linked_groups(node_count: int, links: np.ndarray) -> tuple[int, np.ndarray]:
-    """How many connected groups the nodes form, and each node's group."""
-    count, groups = connected_components(link_graph(node_count, links), directed=False)
-    return int(count), groups
-
-
-def _join_runs(
+def _touching(
     starts: np.ndarray, stops: np.ndarray, row_px: int, *, diagonal: bool
 ) -> tuple[int, np.ndarray]:
     first_below = np.searchsorted(stops, starts + row_px - diagonal, "right")

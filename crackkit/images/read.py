@@ -4,20 +4,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from crackkit.errors import CrackkitError
+from crackkit.images.jpeg import decode_checked
 
 MAX_MEGAPIXELS = 500
-# HEIC and AVIF are listed so that they get an error row and are not passed over.
 IMAGE_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif", ".avif"}
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".bmp", ".webp"}
+    | {".heic", ".heif", ".hif", ".avif"}
 )
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "AVIF")
 
 # Pillow's own guard starts at 89 megapixels, which phones exceed; the limit above replaces it.
 Image.MAX_IMAGE_PIXELS = None
@@ -36,11 +37,12 @@ _TO_UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
 def read_photo(path: Path) -> np.ndarray:
     """Return the photo as (height, width, 3) uint8 RGB."""
     with _opened(path) as image:
-        if image.mode == "RGB" and image.format in ("JPEG", "MPO"):
-            # The same decoder as Pillow's, less two copies. Pillow explains it if this fails.
-            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-            if (decoded := cv2.imdecode(np.fromfile(path, np.uint8), flags)) is not None:
-                return _upright(decoded, image)
+        is_jpeg = image.format in ("JPEG", "MPO")
+        if is_jpeg and (decoded := decode_checked(path.read_bytes(), image.mode)) is not None:
+            return _upright(decoded, image)
+        if image.format == "PNG":
+            with _opened(path) as again:
+                again.verify()  # decoding alone does not compare the checksums
         if image.mode == "F" or image.mode.startswith("I"):
             pixels = cv2.cvtColor(_to_8_bit(np.asarray(image)), cv2.COLOR_GRAY2RGB)
             return _upright(pixels, image)
@@ -82,13 +84,39 @@ def read_camera_tags(path: Path) -> dict[int, Any]:
         return dict(image.getexif().get_ifd(ExifTags.IFD.Exif))
 
 
+def read_position(path: Path) -> tuple[float, float] | None:
+    """The camera's latitude and longitude in degrees, if it had a GPS fix."""
+    with _opened(path) as image:
+        gps, tag = image.getexif().get_ifd(ExifTags.IFD.GPSInfo), ExifTags.GPS
+    try:
+        latitude, longitude = (
+            signs[gps[side].strip("\0 ").upper()]
+            * sum(float(part) / 60**k for k, part in enumerate(np.atleast_1d(gps[angle])))
+            for angle, side, signs in (
+                (tag.GPSLatitude, tag.GPSLatitudeRef, {"N": 1, "S": -1}),
+                (tag.GPSLongitude, tag.GPSLongitudeRef, {"E": 1, "W": -1}),
+            )
+        )
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return None
+    # Without a fix, cameras write zeros or 0/0.
+    has_fix = (latitude or longitude) and abs(latitude) <= 90 and abs(longitude) <= 180
+    return (latitude, longitude) if has_fix and gps.get(tag.GPSStatus) != "V" else None
+
+
+def white_level(values: np.ndarray) -> float:
+    """The top of the smallest usual range that holds the values: sensors store 12 bits in 16."""
+    brightest = float(np.nanmax(values))
+    return next((top for top in (1, 255, 4095, 65535) if brightest <= top), brightest)
+
+
 @contextmanager
 def _opened(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
     try:
         # Given a path, Pillow memory-maps some rotated TIFFs and scrambles them.
         with (
             path.open("rb") if isinstance(path, Path) else path as stream,
-            Image.open(stream, formats=_FORMATS) as image,
+            Image.open(stream, formats=_formats(stream)) as image,
         ):
             if image.width * image.height > MAX_MEGAPIXELS * 10**6:
                 raise CrackkitError(
@@ -98,14 +126,26 @@ def _opened(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
             yield image
     except UnidentifiedImageError as error:
         raise CrackkitError(
-            f"{path} is empty or is not a JPEG, PNG, TIFF, BMP or WebP image. "
+            f"{path} is empty or is not a JPEG, PNG, TIFF, BMP, WebP, HEIC or AVIF image. "
             "Copy it again, or save it in one of those formats."
         ) from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise CrackkitError(
             f"{path} cannot be read ({cause}). Copy it again from its source."
         ) from error
+
+
+def _formats(stream: BinaryIO) -> tuple[str, ...]:
+    header = stream.read(12)
+    stream.seek(0)
+    if header[4:8] != b"ftyp":
+        return _FORMATS
+    if "HEIF" not in Image.OPEN:
+        from pi_heif import register_heif_opener
+
+        register_heif_opener()
+    return (*_FORMATS, "HEIF")
 
 
 def _flattened(image: Image.Image, backdrop: str) -> Image.Image:
@@ -117,10 +157,7 @@ def _flattened(image: Image.Image, backdrop: str) -> Image.Image:
 
 
 def _to_8_bit(values: np.ndarray) -> np.ndarray:
-    """Scale by the smallest usual range that holds the values: sensors store 12 bits in 16."""
-    brightest = float(np.nanmax(values))
-    white = next((top for top in (1, 255, 4095, 65535) if brightest <= top), brightest)
-    return cv2.convertScaleAbs(values.astype(np.float32), alpha=255 / white)
+    return cv2.convertScaleAbs(values.astype(np.float32), alpha=255 / white_level(values))
 
 
 def _upright(pixels: np.ndarray, image: Image.Image) -> np.ndarray:

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from crackkit.images.blocks import Blocks, Grey
+
 _REMAP_SIDE_LIMIT = 32_000  # OpenCV's remap takes nothing with a side of 32,767 or more
 
 
@@ -18,13 +20,16 @@ def shrunk(image: np.ndarray, factor: int) -> np.ndarray:
 
 
 def sample_rays(
-    image: np.ndarray,
+    image: Grey,
     origins_xy: np.ndarray,
     directions_xy: np.ndarray,
     distances_px: np.ndarray,
     border: int = cv2.BORDER_CONSTANT,
 ) -> np.ndarray:
     """Interpolate a grey image along n rays at k distances, giving (n, k)."""
+    if isinstance(image, Blocks):  # whose coordinates are too large for single precision
+        x, y = origins_xy.T[..., None] + directions_xy.T[..., None] * distances_px
+        return image.interpolate(x, y, extend_edges=border == cv2.BORDER_REPLICATE)
     along = distances_px.astype(np.float32)
     x, y = origins_xy.T.astype(np.float32)[..., None] + (
         directions_xy.T.astype(np.float32)[..., None] * along

@@ -14,9 +14,13 @@ class Tile:
     kept_in_tile: Window
 
 
-def plan_tiles(shape: tuple[int, int], tile_px: int, margin_px: int, stride_px: int) -> list[Tile]:
+def plan_tiles(
+    shape: tuple[int, int], tile_px: int | tuple[int, int], margin_px: int, stride_px: int
+) -> list[Tile]:
     """Tiles start on the network's stride, so a pixel meets the same filter taps in any tile."""
-    rows, columns = (_spans(side, tile_px, margin_px, stride_px) for side in shape)
+    height_px, width_px = tile_px if isinstance(tile_px, tuple) else (tile_px, tile_px)
+    rows = _spans(shape[0], height_px, margin_px, stride_px)
+    columns = _spans(shape[1], width_px, margin_px, stride_px)
     return [Tile(*zip(row, column, strict=True)) for row in rows for column in columns]
 
 

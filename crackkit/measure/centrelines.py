@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crackkit.images.blocks import Grey
 from crackkit.images.pieces import Pieces
 from crackkit.measure.graph import RADIUS, TIP, BranchGraph, trace_branches
 from crackkit.measure.grouped import Groups
 from crackkit.measure.polylines import Polylines, unit
 from crackkit.measure.rays import reach_px
+from crackkit.measure.thinning import skeleton_pixels
 
 # The smoothing scale: the deviation of the Gaussian is this many widths, between two limits.
 SMOOTHING_WIDTHS = 0.6
@@ -26,16 +28,17 @@ class Centrelines:
     lines: Polylines  # columns: x, y, radius
     piece_of_line: np.ndarray
     junctions: np.ndarray  # (2, lines): a number for the junction at each end, or TIP
-    solid: np.ndarray  # the mask as 0 and 255, with its pinholes filled
+    solid: Grey  # the mask as 0 and 255, with its pinholes filled
 
 
-def find_centrelines(mask: np.ndarray, pieces: Pieces, holes: Pieces) -> Centrelines:
-    solid = mask.view(np.uint8) * np.uint8(255)
+def find_centrelines(solid: Grey, pieces: Pieces, holes: Pieces) -> Centrelines:
+    """`solid` is the pieces as 255 on 0. Its pinholes get filled."""
     pinholes = holes.only(_are_pinholes(holes, solid))
     pinholes.paint(solid, 255)
     axes, is_stubby = _long_axes(pieces)
     # A blob's skeleton says nothing about it, and a large blob is slow to thin.
-    graph = trace_branches(_without(mask, pieces, is_stubby, pinholes))
+    filled = pinholes.only(~is_stubby[pieces.enclosing(pinholes)])
+    graph = trace_branches(*skeleton_pixels(pieces.only(~is_stubby), filled), solid)
     piece_of_branch = pieces.piece_at(graph.pixels_xy[:, 1], graph.pixels_xy[:, 0])
     branches = _branch_lines(graph, solid)
 
@@ -54,20 +57,10 @@ def find_centrelines(mask: np.ndarray, pieces: Pieces, holes: Pieces) -> Centrel
     )
 
 
-def _without(
-    mask: np.ndarray, pieces: Pieces, unwanted: np.ndarray, pinholes: Pieces
-) -> np.ndarray:
-    """The other pieces, with their pinholes filled."""
-    if unwanted.all():
-        return np.zeros((1, 1), bool)
-    mask = mask.copy()
-    pieces.only(unwanted).paint(mask, False)
-    pinholes.only(~unwanted[pieces.enclosing(pinholes)]).paint(mask, True)
-    return mask
-
-
-def _are_pinholes(holes: Pieces, solid: np.ndarray) -> np.ndarray:
+def _are_pinholes(holes: Pieces, solid: Grey) -> np.ndarray:
     """A hole that is small beside the walls round it is debris, not a loop in the crack."""
+    if not holes.count:
+        return np.zeros(0, bool)
     diameters_px = np.sqrt(holes.areas_px())
     middles_xy = holes.run_middles_xy()
     walls_px = []
@@ -105,7 +98,7 @@ def _long_axes(pieces: Pieces) -> tuple[np.ndarray, np.ndarray]:
     return np.stack(ends, axis=1), is_stubby
 
 
-def _branch_lines(graph: BranchGraph, solid: np.ndarray) -> Polylines:
+def _branch_lines(graph: BranchGraph, solid: Grey) -> Polylines:
     """Thinning bends a branch at both its ends, so they are cut off and carried on straight."""
     is_tip = graph.junctions == TIP
     lines = _smoothed(graph, is_tip)

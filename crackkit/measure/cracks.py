@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crackkit.images.blocks import Grey
 from crackkit.images.pieces import Pieces
 from crackkit.measure.centrelines import find_centrelines
 from crackkit.measure.graph import TIP
@@ -32,16 +33,16 @@ class _Stations:
 
 
 def measure_cracks(
-    mask: np.ndarray,
+    solid: Grey,
     pieces: Pieces,
     areas: Columns,
-    grey: np.ndarray | None,
+    grey: Grey | None,
     scale: Scale | None,
     travel_deg: float,
 ) -> tuple[Columns, Columns]:
     """Return the columns of `Defect`, an entry per piece, and of `Branch`."""
     holes = pieces.holes()
-    centrelines = find_centrelines(mask, pieces, holes)
+    centrelines = find_centrelines(solid, pieces, holes)
     lines, piece_of_line = centrelines.lines, centrelines.piece_of_line
     profile = width_profile(centrelines, grey)
     units = [_Stations("px", "area_px", lines, np.ones(len(lines.points)))]

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import breadth_first_order
 
-from crackkit.images.pieces import link_graph, linked_groups
+from crackkit.images.blocks import Grey
+from crackkit.images.links import linked_groups, steps_to_end
 from crackkit.measure.polylines import Polylines
 from crackkit.measure.rays import inscribed_radii_px
-from crackkit.measure.thinning import thin
 
 TIP = -1
 RADIUS = 2  # the column of a line's points that holds the distance to the crack's edge
@@ -26,11 +25,10 @@ class BranchGraph:
     pixels_xy: np.ndarray  # (lines, 2): a pixel that is on each line
 
 
-def trace_branches(mask: np.ndarray) -> BranchGraph:
-    """Pieces that thin down to a single pixel get no branch."""
-    row_px = mask.shape[1] + 1
-    rows, columns = np.divmod(np.flatnonzero(thin(mask)), mask.shape[1])
-    nodes = np.column_stack([columns, rows, inscribed_radii_px(mask, rows, columns)])
+def trace_branches(rows: np.ndarray, columns: np.ndarray, solid: Grey) -> BranchGraph:
+    """From the pixels of a mask's skeleton. Pieces that thin down to one pixel get no branch."""
+    row_px = solid.shape[1] + 1
+    nodes = np.column_stack([columns, rows, inscribed_radii_px(solid, rows, columns)])
     links = _links(rows * row_px + columns, row_px)
     while True:
         degrees = np.bincount(links.ravel(), minlength=len(nodes))
@@ -82,13 +80,18 @@ def _paths(links: np.ndarray, degrees: np.ndarray) -> tuple[np.ndarray, np.ndarr
     a_link[chains[links[0]]] = np.arange(links.shape[1])
     detach((0, a_link[rings]))
     chains = np.concatenate([chains, rings])
-    # One search from a root that is tied to an end of every chain puts them all in order.
-    loose_ends = np.flatnonzero(np.bincount(links.ravel()) == 1)
-    starts = loose_ends[np.unique(chains[loose_ends], return_index=True)[1]]
-    root = len(original)
-    rooted = link_graph(root + 1, np.hstack([links, [np.full_like(starts, root), starts]]))
-    order = breadth_first_order(rooted, root, directed=False, return_predecessors=False)[1:]
-    order = order[np.argsort(chains[order], kind="stable")]
+    # Each link can be walked both ways. A walk goes on along the other link at its head.
+    tails, heads = links.ravel(), links[::-1].ravel()
+    walks = np.arange(len(tails))
+    others = np.bincount(tails, walks).astype(int)[heads] - np.roll(walks, links.shape[1])
+    is_last = np.bincount(tails)[heads] == 1
+    steps, lasts = steps_to_end(np.where(is_last, walks, others))
+    # Of a chain's two directions, take that which starts at its lower end.
+    onward = np.flatnonzero(heads[lasts] > np.roll(heads[lasts], links.shape[1]))
+    stops = (link_counts + (link_counts > 0)).cumsum()
+    places = stops[chains[heads[onward]]] - 1 - steps[onward]
+    order = np.empty(stops.max(initial=0), int)
+    order[places - 1], order[places] = tails[onward], heads[onward]
     return original[order], link_counts[link_counts > 0] + 1
 
 

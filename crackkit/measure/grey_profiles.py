@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from crackkit.images.blocks import Grey
 from crackkit.images.sampling import sample_rays
 from crackkit.measure.mask_widths import Sections
 
@@ -24,7 +25,7 @@ class GreyWidths:
     is_reliable: np.ndarray
 
 
-def grey_widths(grey: np.ndarray, sections: Sections) -> GreyWidths:
+def grey_widths(grey: Grey, sections: Sections) -> GreyWidths:
     count = len(sections.widths_px)
     result = GreyWidths(np.zeros(count), np.zeros((2, count)), np.zeros(count, bool))
     # Stations of like width share one set of offsets, so that they are read as one array.

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from crackkit.errors import CrackkitError
-from crackkit.images.pieces import find_pieces
+from crackkit.images.blocks import Grey
+from crackkit.images.pieces import Pieces, find_pieces
 from crackkit.measure.cracks import Columns, measure_cracks
 from crackkit.measure.patches import measure_patches
 from crackkit.measure.results import Branch, Defect, Measurement
@@ -41,19 +42,46 @@ def measure_mask(
         )
     scale = mm_per_px if isinstance(mm_per_px, Scale | None) else Scale.uniform(mm_per_px)
     mask = np.ascontiguousarray(mask, bool)
+    pieces, solid = sizeable_pieces(mask, min_area_px)
+    if photo is not None and photo.ndim == 3 and is_crack and pieces.count:
+        photo = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
+    ids = first_id + np.arange(pieces.count)
+    return measure_pieces(pieces, ids, solid, photo, scale, category, is_crack, travel_deg)
+
+
+def sizeable_pieces(mask: np.ndarray, min_area_px: int) -> tuple[Pieces, np.ndarray]:
+    """A boolean mask's pieces of at least that area, and a picture of them as 255 on 0."""
     pieces = find_pieces(mask)
     if (too_small := pieces.areas_px() < min_area_px).any():
-        mask = mask.copy()
-        pieces.only(too_small).paint(mask, False)
         pieces = pieces.only(~too_small)
-    if not pieces.count:
-        return Measurement()
+    require_countable(pieces)
+    if too_small.any() or 50 * pieces.areas_px().sum() < mask.size:
+        pieces.paint(solid := np.zeros(mask.shape, np.uint8), 255)
+        return pieces, solid
+    return pieces, np.multiply(mask.view(np.uint8), np.uint8(255), order="C")
+
+
+def require_countable(pieces: Pieces) -> None:
     if pieces.count > MAX_DEFECTS:
         raise CrackkitError(
             f"The mask has {pieces.count:,} separate pieces, over the limit of {MAX_DEFECTS:,}. "
             "Leave out the specks with --min-area-px."
         )
 
+
+def measure_pieces(
+    pieces: Pieces,
+    defect_ids: np.ndarray,
+    solid: Grey,
+    grey: Grey | None,
+    scale: Scale | None,
+    category: str,
+    is_crack: bool,
+    travel_deg: float,
+) -> Measurement:
+    """A defect per piece, in their order. `solid` is the pieces as 255 on 0, and gets changed."""
+    if not pieces.count:
+        return Measurement()
     areas = {"area_px": pieces.areas_px()}
     if scale is not None:
         run_px = pieces.rights - pieces.lefts
@@ -65,21 +93,18 @@ def measure_mask(
         areas["area_mm2"] = pieces.total(run_px * mm2_per_px)
     branches: Columns = {}
     if is_crack:
-        grey = (
-            photo if photo is None or photo.ndim == 2 else cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
-        )
-        defects, branches = measure_cracks(mask, pieces, areas, grey, scale, travel_deg)
-        branches["defect_id"] = branches["defect_id"] + first_id
+        defects, branches = measure_cracks(solid, pieces, areas, grey, scale, travel_deg)
+        branches["defect_id"] = defect_ids[branches["defect_id"]]
     else:
-        defects = areas | measure_patches(mask, pieces, scale)
+        defects = areas | measure_patches(pieces, scale)
     boxes = pieces.boxes_xywh()
     defects |= dict(
         zip(("left_px", "top_px", "box_width_px", "box_height_px"), boxes.T, strict=True)
     )
-    touching = (boxes[:, :2] == 0) | (boxes[:, :2] + boxes[:, 2:] == mask.shape[::-1])
+    touching = (boxes[:, :2] == 0) | (boxes[:, :2] + boxes[:, 2:] == solid.shape[::-1])
     defects |= {
         "cut_by_edge": touching.any(axis=1),
-        "defect_id": first_id + np.arange(pieces.count),
+        "defect_id": defect_ids,
     }
     return Measurement(
         [Defect(category=category, **row) for row in _rows(defects)],

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from crackkit.images.outlines import rim_pixels
 from crackkit.images.pieces import Pieces
 from crackkit.measure.polylines import Polylines
 from crackkit.measure.scale import Scale
@@ -10,13 +11,9 @@ from crackkit.measure.scale import Scale
 _PIXEL_EDGES_XY = np.array([(0.5, 0), (-0.5, 0), (0, 0.5), (0, -0.5)])
 
 
-def measure_patches(mask: np.ndarray, pieces: Pieces, scale: Scale | None) -> dict[str, np.ndarray]:
+def measure_patches(pieces: Pieces, scale: Scale | None) -> dict[str, np.ndarray]:
     """Return columns of `Defect`, an entry per piece. The perimeter is the outer one."""
-    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    # OpenCV runs round holes the other way.
-    outer = [c[:, 0] for c in contours if cv2.contourArea(c, oriented=True) <= 0]
-    owners = pieces.piece_at(*np.array([contour[0, ::-1] for contour in outer]).T)
-    rings = [np.vstack([outer[k], outer[k][:1]]) for k in np.argsort(owners)]
+    rings = [np.vstack([rim, rim[:1]]).astype(np.int32) for rim in rim_pixels(pieces)]
     outlines = Polylines(np.vstack(rings).astype(float), np.array([len(ring) for ring in rings]))
     outlines = outlines.smoothed(2)
     rims_xy = [(cv2.convexHull(ring) + _PIXEL_EDGES_XY).reshape(-1, 2) for ring in rings]

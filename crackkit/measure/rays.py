@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from crackkit.images.blocks import Grey
 from crackkit.images.sampling import sample_rays
 
 _MOST_STEPS_AT_ONCE = 256
 
 
 def reach_px(
-    solid: np.ndarray, origins_xy: np.ndarray, directions_xy: np.ndarray, limits_px: np.ndarray
+    solid: Grey, origins_xy: np.ndarray, directions_xy: np.ndarray, limits_px: np.ndarray
 ) -> np.ndarray:
     """The distance to where a 0/255 mask, interpolated, falls to half; at most `limits_px`."""
     reach = limits_px.astype(float)
@@ -30,19 +31,20 @@ def reach_px(
     return np.minimum(reach, limits_px)
 
 
-def inscribed_radii_px(mask: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def inscribed_radii_px(solid: Grey, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The distance from each pixel to the background, to 8%, without a whole distance transform."""
-    flat, row_px = np.pad(mask, 1).ravel(), mask.shape[1] + 2
-    pixels = (rows + 1) * row_px + columns + 1
+    height, row_px = solid.shape
+    pixels = rows * row_px + columns
+    to_edge_px = np.min([rows, columns, height - 1 - rows, row_px - 1 - columns], axis=0)
     radii = np.full(len(pixels), 0.5)
-    growing = np.arange(len(pixels))
+    growing = np.flatnonzero(to_edge_px)
     radius = 0
     while growing.size:
         radius += 1
         slant = round(radius / np.sqrt(2))
         offsets = np.array([radius, radius * row_px, slant * (row_px + 1), slant * (row_px - 1)])
-        middles = pixels[growing]
-        ring = [flat.take(middles + offset) for offset in (*offsets, *-offsets)]
-        growing = growing[np.all(ring, axis=0)]
+        ring = solid.take(pixels[growing] + np.concatenate([offsets, -offsets])[:, None])
+        growing = growing[ring.all(axis=0)]
         radii[growing] += 1
+        growing = growing[to_edge_px[growing] > radius]
     return radii

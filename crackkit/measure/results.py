@@ -53,6 +53,17 @@ class Defect(Sizes):
     perimeter_mm: float | None = None
     max_caliper_mm: float | None = None
     min_caliper_mm: float | None = None
+    confidence: float | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+
+    def marked_xy(self) -> tuple[float, float]:
+        """A crack's widest point, or else the middle of the box."""
+        if self.max_width_x_px is not None and self.max_width_y_px is not None:
+            return self.max_width_x_px, self.max_width_y_px
+        return self.left_px + (self.box_width_px - 1) / 2, self.top_px + (
+            self.box_height_px - 1
+        ) / 2
 
 
 @dataclass(kw_only=True, slots=True)

@@ -1,34 +1,67 @@
 """Guo and Hall's parallel thinning (CACM 32(3), 1989), on 64 pixels at a time.
 
-Only words beside a recent change are visited, so the cost follows the defects, not the photo.
+Only words that hold a defect exist, and only those beside a recent change are visited, so the
+cost follows the defects, not the photo.
 """
 
 import numpy as np
 
+from crackkit.images.pieces import Pieces, find_pieces, ranges
+
 _WORDS_IN_CACHE = 4096
+_ALL_BITS = np.uint64(2**64 - 1)
 
 
 def thin(mask: np.ndarray) -> np.ndarray:
     """Return the one-pixel skeleton of a boolean mask, with the same pieces and holes."""
-    packed = np.packbits(np.ascontiguousarray(mask), axis=1, bitorder="little")
-    grid = np.pad(packed, ((1, 1), (8, 8 + -packed.shape[1] % 8))).view("<u8")
-    words, row = grid.ravel(), grid.shape[1]
-    around = (np.array([-row, 0, row])[:, None] + np.array([-1, 0, 1]))[..., None]
+    skeleton = np.zeros(mask.shape, bool)
+    skeleton[skeleton_pixels(find_pieces(mask.astype(bool, copy=False)))] = True
+    return skeleton
+
+
+def skeleton_pixels(*parts: Pieces) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns, in reading order, of the skeleton of all the parts together."""
+    places, words, row_words = _packed(parts)
+    offsets = np.array([-row_words, 0, row_words])[:, None] + np.array([-1, 0, 1])
+    wanted = places + offsets[..., None]
+    around = np.searchsorted(places, wanted)
+    # A last, empty word stands for all that do not exist.
+    around[np.append(places, -1).take(around) != wanted] = len(places)
+    words = np.append(words, np.uint64(0))
     # A word is done once it has come through both kinds of pass with nothing changing beside it.
-    passes_due = 2 * (words != 0).view(np.uint8)
+    passes_due = np.full(len(words), 2, np.uint8)
     is_second = False
-    while (due := np.flatnonzero(passes_due > 0)).size:
-        is_empty = words.take(due) == 0
-        passes_due[due[is_empty]] = 0
-        due = due[~is_empty]
-        chunks = np.array_split(due, len(due) // _WORDS_IN_CACHE + 1)
-        removed = np.concatenate([_removable(words.take(c + around), is_second) for c in chunks])
+    while (due := np.flatnonzero((passes_due > 0) & (words > 0))).size:
+        neighbours = around.take(due, axis=2)
+        removed = np.concatenate(
+            [
+                _removable(words.take(neighbours[..., first : first + _WORDS_IN_CACHE]), is_second)
+                for first in range(0, len(due), _WORDS_IN_CACHE)
+            ]
+        )
         words[due] ^= removed
         passes_due[due] -= 1
-        passes_due[due[removed != 0] + around] = 2
+        passes_due[neighbours.compress(removed != 0, axis=2)] = 2
         is_second = not is_second
-    packed = grid.view(np.uint8)[1:-1, 8:]
-    return np.unpackbits(packed, axis=1, count=mask.shape[1], bitorder="little").view(bool)
+    left = np.flatnonzero(words)
+    bits = np.unpackbits(words[left].astype("<u8").view(np.uint8), bitorder="little")
+    word, bit = np.divmod(np.flatnonzero(bits.view(bool)), 64)
+    return np.divmod(places[left][word] * 64 + bit, row_words * 64)
+
+
+def _packed(parts: tuple[Pieces, ...]) -> tuple[np.ndarray, np.ndarray, int]:
+    """The places and the bits of the words that hold a pixel, and the words in a row."""
+    rows, lefts, rights = np.hstack([[part.rows, part.lefts, part.rights] for part in parts])
+    row_words = int(rights.max(initial=0)) // 64 + 2
+    counts = (rights - 1) // 64 - lefts // 64 + 1
+    lasts = counts.cumsum() - 1
+    bits = np.full(counts.sum(), _ALL_BITS)
+    bits[lasts - counts + 1] <<= (lefts % 64).astype(np.uint64)
+    bits[lasts] &= _ALL_BITS >> (-rights % 64).astype(np.uint64)
+    places = ranges(rows * row_words + lefts // 64, counts)
+    order = np.argsort(places, kind="stable")
+    firsts = np.flatnonzero(np.diff(places[order], prepend=-1))
+    return places[order[firsts]], np.bitwise_or.reduceat(bits[order], firsts), row_words
 
 
 def _removable(blocks: np.ndarray, is_second: bool) -> np.ndarray:

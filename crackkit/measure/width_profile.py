@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from crackkit.images.blocks import Grey
 from crackkit.measure.blur import estimate_blur_px, slot_under_blur
 from crackkit.measure.centrelines import STATION_SPACING_PX, Centrelines
 from crackkit.measure.grey_profiles import GreyWidths, grey_widths
@@ -40,7 +41,7 @@ class WidthProfile:
     bound_px: np.ndarray  # a mean width under this is only an upper bound
 
 
-def width_profile(centrelines: Centrelines, grey: np.ndarray | None) -> WidthProfile:
+def width_profile(centrelines: Centrelines, grey: Grey | None) -> WidthProfile:
     sections = mask_sections(centrelines)
     widths_px = centrelines.lines.smooth(sections.widths_px, _SMOOTHING_STATIONS, pin_ends=False)
     nowhere = np.zeros(len(widths_px), bool)

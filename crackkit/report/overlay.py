@@ -1,78 +1,135 @@
 """A photo with its defects drawn on, at a size that a page can hold."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 
-from crackkit.formats.labels import Labels
-from crackkit.images.sampling import shrunk
-from crackkit.measure import Defect, Scale
+from crackkit.images.pieces import Pieces, ranges
+from crackkit.images.tiles import Window
+from crackkit.measure import Branch, Defect, Scale
+from crackkit.measure.results import PROFILE_COLUMNS
+from crackkit.report.colours import WidthClasses, category_rgb
 
-LISTED_DEFECTS = 15
+PHOTO_SIDE_PX = 2200
+MOSAIC_SIDE_PX = 4400
+CLOSE_UP_PX = 160
 
-_LONGEST_SIDE_PX = 2200
-_CATEGORY_RGB = ((255, 30, 30), (0, 140, 255), (255, 170, 0), (200, 0, 255), (0, 200, 120))
-_MARK_RGB = (255, 235, 0)
+_NUMBERED_DEFECTS = 15
+_MARK_RGB = (255, 255, 255)
 _TARGET_RGB = (0, 200, 120)
+_COLOUR_CELL_PX = 4  # of the picture: an outline takes the colour of the station nearest its cell
 
 
-def largest(defects: Sequence[Defect]) -> list[Defect]:
-    """The defects that the picture numbers and the page lists."""
-    return heapq.nlargest(LISTED_DEFECTS, defects, key=lambda d: d.area_px or d.length_px or 0)
-
-
-def draw_overlay(
-    rgb: np.ndarray | None, labels: Labels, defects: Sequence[Defect], scale: Scale | None
-) -> np.ndarray:
-    """Outlines lie just outside each defect, so that the crack itself stays visible."""
+def reduction(shape: tuple[int, ...], longest_side_px: int) -> int:
     factor = 1
-    while max(labels.shape) > factor * _LONGEST_SIDE_PX:
+    while max(shape[:2]) > factor * longest_side_px:
         factor *= 2
-    if rgb is None:
-        picture = np.full(
-            (*shrunk(np.zeros(labels.shape, np.uint8), factor).shape, 3), 240, np.uint8
-        )
-    else:
-        picture = shrunk(rgb, factor) if factor > 1 else rgb.copy()
-    pen_px = 1 + max(picture.shape) // 1200
-    categories = dict.fromkeys([*labels.masks, *(category for category, _ in labels.lines)])
-    colours = {name: _CATEGORY_RGB[k % len(_CATEGORY_RGB)] for k, name in enumerate(categories)}
-    for category, mask in labels.masks.items():
-        inside = (
-            shrunk(np.ascontiguousarray(mask).view(np.uint8) * np.uint8(255), factor) > 0
-        ).view(np.uint8)
-        grown = cv2.dilate(inside, np.ones((2 * pen_px + 1,) * 2, np.uint8))
-        drawn = inside if rgb is None else grown - inside
-        picture.reshape(-1, 3)[np.flatnonzero(drawn.view(bool))] = colours[category]
-    for category, points_xy in labels.lines:
-        line = np.rint(np.vstack([points_xy, points_xy[-1:]]) / factor).astype(np.int32)
-        cv2.polylines(picture, [line], False, colours[category], 2 * pen_px, cv2.LINE_AA)
-    if scale is not None and scale.covered_xy is not None:
-        cv2.polylines(
-            picture, [(scale.covered_xy / factor).astype(np.int32)], True, _TARGET_RGB, pen_px
-        )
-    for defect in largest(defects):
-        _number(picture, defect, factor)
-    return picture
+    return factor
 
 
-def _number(picture: np.ndarray, defect: Defect, factor: int) -> None:
-    """Ring a crack's widest point, and put the defect's id beside it."""
-    size = max(max(picture.shape) / 1700, 0.4)
-    x, y = defect.left_px + defect.box_width_px / 2, defect.top_px + defect.box_height_px / 2
-    if defect.max_width_x_px is not None and defect.max_width_y_px is not None:
-        x, y = defect.max_width_x_px, defect.max_width_y_px
-    centre = round(x / factor), round(y / factor)
-    radius_px = round(12 * size + (defect.max_width_px or 0) / factor / 2)
-    text, font, pen_px = str(defect.defect_id), cv2.FONT_HERSHEY_SIMPLEX, round(2 * size)
-    (width, height), _ = cv2.getTextSize(text, font, size, pen_px)
-    origin = (
-        min(centre[0] + radius_px, picture.shape[1] - width - 2),
-        max(centre[1] - radius_px, height + 2),
+def blank_picture(shape: tuple[int, int], factor: int) -> np.ndarray:
+    return np.full((*(-(-side // factor) for side in shape), 3), 240, np.uint8)
+
+
+def largest(defects: Sequence[Defect], count: int = _NUMBERED_DEFECTS) -> list[Defect]:
+    """The widest crack, and then the largest defects."""
+    widest = heapq.nlargest(1, defects, key=lambda d: d.max_width_px or 0)
+    return heapq.nlargest(
+        count,
+        defects,
+        key=lambda d: (d is widest[0] and bool(d.max_width_px), d.area_px or d.length_px or 0),
     )
-    for colour, thickness in (((0, 0, 0), pen_px + 2), (_MARK_RGB, pen_px)):
-        if defect.max_width_px is not None:
-            cv2.circle(picture, centre, radius_px, colour, thickness, cv2.LINE_AA)
-        cv2.putText(picture, text, origin, font, size, colour, thickness, cv2.LINE_AA)
+
+
+def close_ups(
+    defects: Sequence[Defect], shape: tuple[int, int], read: Callable[[Window], np.ndarray]
+) -> np.ndarray:
+    """A column of squares of the unreduced photo, each centred on a defect's marked point."""
+    column = np.full((len(defects), CLOSE_UP_PX, CLOSE_UP_PX, 3), 240, np.uint8)
+    for square, defect in zip(column, defects, strict=True):
+        left, top = (round(at) - CLOSE_UP_PX // 2 for at in defect.marked_xy())
+        rows, columns = (
+            slice(max(start, 0), min(start + CLOSE_UP_PX, side))
+            for start, side in zip((top, left), shape, strict=True)
+        )
+        part = read((rows, columns))
+        square[rows.start - top :, columns.start - left :][: len(part), : part.shape[1]] = part
+    return column.reshape(-1, CLOSE_UP_PX, 3)
+
+
+class Overlay:
+    """Outlines lie just outside each defect, so that the crack itself stays visible."""
+
+    def __init__(
+        self, picture: np.ndarray, factor: int, classes: WidthClasses, *, is_filled: bool = False
+    ) -> None:
+        """`picture` is the photo reduced by `factor`, and is drawn on."""
+        self.picture, self.factor, self._classes = picture, factor, classes
+        self._is_filled, self._pen_px = is_filled, 1 + max(picture.shape) // 1200
+
+    def add_pieces(self, pieces: Pieces, category: str, branches: Sequence[Branch]) -> None:
+        """With branches, the colour follows the crack's width along its length."""
+        if not pieces.count:
+            return
+        (height, width), factor, pen_px = self.picture.shape[:2], self.factor, self._pen_px
+        rows = (pieces.rows // factor).clip(max=height - 1)
+        lefts, lasts = (
+            (x // factor).clip(max=width - 1) for x in (pieces.lefts, pieces.rights - 1)
+        )
+        drawn = ranges(rows * width + lefts, lasts - lefts + 1)
+        if not self._is_filled:
+            inside = np.zeros((height, width), np.uint8)
+            inside.put(drawn, 1)
+            grown = cv2.dilate(inside, np.ones((2 * pen_px + 1,) * 2, np.uint8))
+            grown.put(drawn, 0)
+            drawn = np.flatnonzero(grown.view(bool))
+        colours = self._width_colours(drawn, branches) if branches else category_rgb(category)
+        self.picture.reshape(-1, 3)[drawn] = colours
+
+    def add_line(self, points_xy: np.ndarray, category: str) -> None:
+        line = np.rint(np.vstack([points_xy, points_xy[-1:]]) / self.factor).astype(np.int32)
+        colour = category_rgb(category)
+        cv2.polylines(self.picture, [line], False, colour, 2 * self._pen_px, cv2.LINE_AA)
+
+    def add_marks(self, defects: Sequence[Defect], scale: Scale | None) -> None:
+        if scale is not None and scale.covered_xy is not None:
+            rim = (scale.covered_xy / self.factor).astype(np.int32)
+            cv2.polylines(self.picture, [rim], True, _TARGET_RGB, self._pen_px)
+        for defect in largest(defects):
+            self._number(defect)
+
+    def _width_colours(self, pixels: np.ndarray, branches: Sequence[Branch]) -> np.ndarray:
+        stations = np.concatenate([branch.profile for branch in branches])
+        widths = stations[:, PROFILE_COLUMNS.index(f"width_{self._classes.unit}")]
+        grid = [side // _COLOUR_CELL_PX + 1 for side in self.picture.shape[:2]]
+        x, y = (stations[:, :2] / (self.factor * _COLOUR_CELL_PX)).astype(int).T
+        numbers = np.zeros(grid, np.uint8)
+        cells = y.clip(0, grid[0] - 1) * grid[1] + x.clip(0, grid[1] - 1)
+        steps = 1 + np.searchsorted(self._classes.limits, widths.round(9)).astype(np.uint8)
+        np.maximum.at(numbers.ravel(), cells, steps)
+        _, nearest = cv2.distanceTransformWithLabels(
+            (numbers == 0).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        rows, columns = np.divmod(pixels, self.picture.shape[1])
+        station = nearest[rows // _COLOUR_CELL_PX, columns // _COLOUR_CELL_PX] - 1
+        return self._classes.colours.take(numbers[numbers > 0].take(station) - 1, axis=0)
+
+    def _number(self, defect: Defect) -> None:
+        """Ring a crack's widest point, and put the defect's id beside it."""
+        picture, factor = self.picture, self.factor
+        size = max(max(picture.shape) / 1700, 0.4)
+        x, y = defect.marked_xy()
+        centre = round(x / factor), round(y / factor)
+        radius_px = round(12 * size + (defect.max_width_px or 0) / factor / 2)
+        text, font, pen_px = str(defect.defect_id), cv2.FONT_HERSHEY_SIMPLEX, round(2 * size)
+        (width, height), _ = cv2.getTextSize(text, font, size, pen_px)
+        origin = (
+            min(centre[0] + radius_px, picture.shape[1] - width - 2),
+            max(centre[1] - radius_px, height + 2),
+        )
+        for colour, thickness in (((0, 0, 0), pen_px + 2), (_MARK_RGB, pen_px)):
+            if defect.max_width_px is not None:
+                cv2.circle(picture, centre, radius_px, colour, thickness, cv2.LINE_AA)
+            cv2.putText(picture, text, origin, font, size, colour, thickness, cv2.LINE_AA)

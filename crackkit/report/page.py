@@ -1,4 +1,4 @@
-"""report.html: one page that needs no network and no scripts."""
+"""Pages that need no network. Each command's template extends base.html.jinja."""
 
 import os
 from pathlib import Path
@@ -8,26 +8,26 @@ from urllib.parse import quote
 import jinja2
 
 from crackkit.files import replacing
-from crackkit.report.overlay import largest
-from crackkit.results import Survey
 
 
-def write_report(survey: Survey, run: dict[str, Any]) -> None:
+def write_page(path: Path, template: Path, **context: Any) -> None:
+    """The page is streamed, so a generator in `context` need never be held whole."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "figure": figure,
-        "largest": largest,
-        "as_url": lambda path: quote(os.fsencode(path)),
-    }
-    page = environment.get_template("report.html.jinja").stream(survey=survey, run=run)
-    with replacing(survey.report) as scratch:
+    environment.filters |= {"figure": figure, "as_url": as_url}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    page = environment.get_template(template.name).stream(**context)
+    with replacing(path) as scratch:
         page.dump(str(scratch), encoding="utf-8", errors="backslashreplace")
+
+
+def as_url(path: str) -> str:
+    return quote(os.fsencode(path))
 
 
 def figure(value: float | None) -> str:

@@ -29,6 +29,14 @@ class ScaleSource(ABC):
     def described(self) -> dict[str, Any]:
         return {"kind": type(self).__name__, **vars(self)}
 
+    def setting_of(self, name: str) -> str:
+        """What decides one image's scale besides the image itself and `described`."""
+        return ""
+
+    def covers_mosaic(self, name: str) -> bool:
+        """Whether it takes the place of this orthomosaic's georeference."""
+        return not self.needs_photo
+
     @abstractmethod
     def scale(self, name: str, photo: Photo | None) -> Scale:
         """Raise `CrackkitError` if this image's scale cannot be known."""

@@ -37,6 +37,12 @@ class ScaleTable(ScaleSource):
         paired._row_of_image = pair_names(names, self._mm_per_px)
         return paired
 
+    def setting_of(self, name: str) -> str:
+        return str(self._mm_per_px.get(self._row_of_image.get(name, "")))
+
+    def covers_mosaic(self, name: str) -> bool:
+        return name in self._row_of_image
+
     def scale(self, name: str, photo: Photo | None) -> Scale:
         if name not in self._row_of_image:
             raise CrackkitError(

@@ -1,33 +1,32 @@
-"""From one image's labels to its measurements and its picture."""
+"""From one image's labels to its measurements and its pictures."""
 
-import math
-import threading
-from contextlib import nullcontext
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
 
 from crackkit.formats.labels import Labels
-from crackkit.images.write import write_jpeg
-from crackkit.measure import Branch, Scale, measure_mask
+from crackkit.images.blocks import Grey
+from crackkit.images.pieces import Pieces
+from crackkit.images.quality import photo_quality
+from crackkit.images.read import read_position
+from crackkit.images.sampling import shrunk
+from crackkit.images.tiles import Window
+from crackkit.images.write import jpeg_bytes
+from crackkit.measure import Branch, Defect, Scale
 from crackkit.measure.drawn_lines import measure_line
-from crackkit.report.overlay import draw_overlay
-from crackkit.results import ImageResult
+from crackkit.measure.masks import measure_pieces, sizeable_pieces
+from crackkit.report import overlay
+from crackkit.report.colours import WidthClasses
+from crackkit.results import ImageResult, Verdict
 from crackkit.scales.source import Photo
+from crackkit.survey import records
+from crackkit.survey.jobs import Outcome, result_path
 from crackkit.survey.options import Options
 
-# Measuring a small image is many short NumPy calls. Two threads at that spend their time handing
-# the interpreter lock back and forth, so they take turns and leave the other cores to the network.
-_SMALL_IMAGE_PX = 2_000_000
-_ONE_SMALL_IMAGE = threading.Lock()
-
-
-@dataclass
-class Outcome:
-    result: ImageResult
-    branches: list[Branch] = field(default_factory=list)
+_PRESENT_ABOVE = 0.5
+_CLOSE_UPS = 10
 
 
 def clear_target(labels: np.ndarray, scale: Scale | None) -> np.ndarray:
@@ -38,40 +37,134 @@ def clear_target(labels: np.ndarray, scale: Scale | None) -> np.ndarray:
     return cv2.fillPoly(labels.astype(np.uint8, order="C"), outline, 0).view(labels.dtype)
 
 
-def measure_image(
-    name: str, labels: Labels, photo: Photo | None, scale: Scale | None, options: Options, out: Path
-) -> Outcome:
-    rgb = photo.rgb if photo else None
-    result = ImageResult(name, width_px=labels.shape[1], height_px=labels.shape[0])
-    outcome = Outcome(result)
-    if scale is not None:
-        result.mm_per_px, result.scale_source = scale.mm_per_px, scale.source
-    is_small = math.prod(labels.shape) < _SMALL_IMAGE_PX
-    for category, mask in labels.masks.items():
-        with _ONE_SMALL_IMAGE if is_small else nullcontext():
-            measured = measure_mask(
-                mask,
-                rgb,
-                mm_per_px=scale,
-                category=category,
-                is_crack=options.is_crack(category),
-                travel_deg=options.travel_deg,
-                min_area_px=options.min_area_px,
-                first_id=len(result.defects) + 1,
-            )
-        result.defects += measured.defects
-        outcome.branches += measured.branches
-    for category, points_xy in labels.lines:
-        result.defects.append(
-            measure_line(points_xy, labels.shape, scale, category, len(result.defects) + 1)
+class Sheet:
+    """Gathers what is found in one image, and draws it on `picture`, a reduced copy."""
+
+    def __init__(
+        self,
+        name: str,
+        shape: tuple[int, int],
+        scale: Scale | None,
+        options: Options,
+        picture: np.ndarray | None,
+        factor: int,
+    ) -> None:
+        self.result = ImageResult(name, width_px=shape[1], height_px=shape[0])
+        if scale is not None:
+            self.result.mm_per_px, self.result.scale_source = scale.mm_per_px, scale.source
+        self.branches: list[Branch] = []
+        self.files: dict[str, bytes] = {}
+        self.classes = WidthClasses.of(options.bands, self.result.unit)
+        self._shape, self._scale, self._options = shape, scale, options
+        self._extras: dict[str, Any] = {"close_ups": None, "maps": []}
+        canvas = overlay.blank_picture(shape, factor) if picture is None else picture
+        self._overlay = overlay.Overlay(canvas, factor, self.classes, is_filled=picture is None)
+
+    def add_pieces(
+        self,
+        category: str,
+        pieces: Pieces,
+        defect_ids: np.ndarray,
+        solid: Grey,
+        grey: Grey | None,
+        run_scores: np.ndarray | None,
+    ) -> list[Defect]:
+        """`run_scores` is the sum of the network's scores over each run."""
+        options = self._options
+        found = measure_pieces(
+            *(pieces, defect_ids, solid, grey, self._scale, category),
+            is_crack=options.is_crack(category),
+            travel_deg=options.travel_deg,
         )
-    if options.bands:
-        for crack in (*result.defects, *outcome.branches):
-            crack.width_band = options.bands.band(crack)
-    # A name from a label file may hold any path; the picture must stay inside the folder.
-    parts = [
-        p.replace(":", "") for p in PurePosixPath(name.replace("\\", "/")).parts if p.strip("./")
-    ]
-    result.overlay = "/".join(["overlays", *parts]) + ".jpg"
-    write_jpeg(out / result.overlay, draw_overlay(rgb, labels, result.defects, scale), quality=80)
-    return outcome
+        if run_scores is not None:
+            means = pieces.total(run_scores) / pieces.areas_px() / 255
+            for defect, confidence in zip(found.defects, means.tolist(), strict=True):
+                defect.confidence = confidence
+        if options.bands:
+            for crack in (*found.defects, *found.branches):
+                crack.width_band = options.bands.band(crack)
+        self.result.defects += found.defects
+        self.branches += found.branches
+        self._overlay.add_pieces(pieces, category, found.branches)
+        return found.defects
+
+    def add_line(self, category: str, points_xy: np.ndarray) -> None:
+        defects = self.result.defects
+        defects.append(
+            measure_line(points_xy, self._shape, self._scale, category, len(defects) + 1)
+        )
+        self._overlay.add_line(points_xy, category)
+
+    def add_verdicts(
+        self, categories: tuple[str, ...], photo_scores: np.ndarray | None, area_px: int
+    ) -> None:
+        for k, category in enumerate(categories):
+            defects = [defect for defect in self.result.defects if defect.category == category]
+            score = max((defect.confidence or 0.0 for defect in defects), default=0.0)
+            present = bool(defects)
+            if photo_scores is not None:
+                score = float(photo_scores[k])
+                present = score > _PRESENT_ABOVE
+            percent = 100 * sum(defect.area_px or 0 for defect in defects) / area_px
+            self.result.verdicts.append(Verdict(category, present, score, percent))
+
+    def place(self, positions: Sequence[Sequence[float]]) -> None:
+        """The latitude and longitude of the image, and then of each defect."""
+        self.result.latitude, self.result.longitude = positions[0]
+        for defect, position in zip(self.result.defects, positions[1:], strict=True):
+            defect.latitude, defect.longitude = position
+
+    def add_close_ups(self, read: Callable[[Window], np.ndarray], count: int = _CLOSE_UPS) -> None:
+        """What the reduced picture is too coarse to show."""
+        if self._overlay.factor > 1 and (defects := overlay.largest(self.result.defects, count)):
+            path = result_path("close-ups", self.result.image, ".jpg")
+            self.files[path] = jpeg_bytes(overlay.close_ups(defects, self._shape, read))
+            self._extras["close_ups"] = [path, [defect.defect_id for defect in defects]]
+
+    def add_maps(self, contents: Mapping[str, bytes]) -> None:
+        for ending, content in contents.items():
+            path = result_path("gis", self.result.image, ending)
+            self.files[path] = content
+            self._extras["maps"].append([path, ending.split(".")[1]])
+
+    def outcome(self) -> Outcome:
+        result = self.result
+        self._overlay.add_marks(result.defects, self._scale)
+        result.overlay = result_path("overlays", result.image, ".jpg")
+        return Outcome(
+            records.table_rows(result, self.branches, profiles=self._options.profiles),
+            self.files | {result.overlay: jpeg_bytes(self._overlay.picture, quality=80)},
+            records.stored(result, self.branches, self._extras),
+        )
+
+
+def measure_image(
+    name: str,
+    labels: Labels,
+    photo: Photo | None,
+    scale: Scale | None,
+    options: Options,
+    scores: Mapping[str, np.ndarray] | None = None,
+) -> Sheet:
+    factor, picture, grey = overlay.reduction(labels.shape, overlay.PHOTO_SIDE_PX), None, None
+    if photo is not None:
+        picture = shrunk(photo.rgb, factor) if factor > 1 else photo.rgb.copy()
+    sheet = Sheet(name, labels.shape, scale, options, picture, factor)
+    result = sheet.result
+    for category, mask in labels.masks.items():
+        pieces, solid = sizeable_pieces(np.ascontiguousarray(mask, bool), options.min_area_px)
+        if not pieces.count:
+            continue
+        if photo is not None and grey is None:
+            grey = cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2GRAY)
+        defect_ids = len(result.defects) + 1 + np.arange(pieces.count)
+        run_scores = pieces.run_sums(scores[category]) if scores else None
+        sheet.add_pieces(category, pieces, defect_ids, solid, grey, run_scores)
+    for category, points_xy in labels.lines:
+        sheet.add_line(category, points_xy)
+    if photo is not None:
+        result.quality = photo_quality(photo.rgb)
+        if position := read_position(photo.path):
+            sheet.place([position] * (1 + len(result.defects)))
+        sheet.add_close_ups(photo.rgb.__getitem__)
+    return sheet

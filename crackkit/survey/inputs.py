@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from crackkit.errors import CrackkitError
-from crackkit.survey.folder import RUN_FILE, WRITTEN_FOLDERS, is_result_folder
+from crackkit.survey.folder import own_names
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -35,7 +35,7 @@ def _walk(folder: Path, suffixes: Collection[str], above: set[Path]) -> Iterator
     """Passes over hidden files, crackkit's own output, and links that lead back up."""
     if (real := folder.resolve()) in above:
         return
-    own = (*WRITTEN_FOLDERS, RUN_FILE) if is_result_folder(folder) else ()
+    own = own_names(folder)
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or path.name in own:
             continue

@@ -1,6 +1,6 @@
 """Photos in, a result folder out."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -8,18 +8,26 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from crackkit.errors import CrackkitError
 from crackkit.formats.labels import Labels
+from crackkit.images.mosaic import mosaic_pixels, sidecars
 from crackkit.images.read import IMAGE_SUFFIXES, read_photo
-from crackkit.images.write import write_mask
+from crackkit.images.write import mask_bytes
 from crackkit.results import Survey
 from crackkit.scales.source import Photo
-from crackkit.segment.runtime import TILES_AT_ONCE, Model, load_exported
-from crackkit.survey.batch import run_batch
-from crackkit.survey.folder import claim_folder
-from crackkit.survey.image_work import Outcome, clear_target, measure_image
+from crackkit.segment.runtime import load_exported
+from crackkit.segment.segmenter import Model
+from crackkit.survey import records
+from crackkit.survey.batch import Batch
+from crackkit.survey.image_work import clear_target, measure_image
 from crackkit.survey.inputs import Paths, find_inputs
+from crackkit.survey.jobs import Job, Outcome, Work, result_path
 from crackkit.survey.options import Options
+from crackkit.survey.runs import PICTURES_AND_PAGE, Run
+from crackkit.survey.tile_pool import map_tiles
 from crackkit.weights import SHIPPED_MODEL
+
+_SHARED_MOSAIC_PX = 50_000_000  # a larger one has the machine to itself
 
 
 def inspect(
@@ -29,47 +37,90 @@ def inspect(
     mm_per_px: float | None = None,
     model: str | Path | Model = SHIPPED_MODEL,
     options: Options | None = None,
+    labels: str | Collection[str] = (),
     overwrite: bool = False,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> Survey:
     """Find and measure the defects in photos (files or folders), and write the folder `out`.
 
-    A photo that fails gets an error in its result. `CrackkitError` means nothing was started.
+    `labels` may name "labelme" and "coco", to write the findings for correction. `scheduler` is
+    the address of a Dask cluster. A photo that fails gets an error in its result. After a
+    `CrackkitError` or an interruption, the same call carries on.
     """
-    options, out = (options or Options()).settled(mm_per_px), Path(out)
+    run = plan_inspection(photos, model, (options or Options()).settled(mm_per_px), labels)
+    return run.survey(Path(out), overwrite=overwrite, scheduler=scheduler, progress=progress)
+
+
+def plan_inspection(
+    photos: Paths, model: str | Path | Model, options: Options, labels: str | Collection[str]
+) -> Run:
     paths = find_inputs(photos, IMAGE_SUFFIXES)
-    scales = options.scale and options.scale.for_images(list(paths))
+    options = options.for_images(list(paths))
+    jobs = [_job(name, path, options.setting_of(name)) for name, path in paths.items()]
+    if not any(job.source for job in jobs):
+        options.require_scale_for_bands()
     model = model if isinstance(model, Model) else load_exported(Path(model))
-    spec = model.segmenter.spec
-    count = len(spec.class_names)
-    mask_values = {name: 255 * (count - k) // count for k, name in enumerate(spec.class_names)}
-    description = {
-        "command": "inspect",
-        "model": {"name": model.name, "sha256": model.sha256, **asdict(spec)},
-        "mask_values": mask_values,
-        "settings": options.described(),
-    }
-    run = claim_folder(out, description, [*paths.values(), *options.files()], overwrite)
+    mask_values = _mask_values(model)
+    write_labels, editable = None, []
+    if formats := [labels] if isinstance(labels, str) else list(labels):
+        from crackkit.survey import corrections
 
-    # Tiles have their own pool, so that a single large photo uses every core too.
-    with ThreadPoolExecutor(TILES_AT_ONCE) as tile_pool:
-        segment = replace(model.segmenter, map_tiles=tile_pool.map)
+        if unknown := set(formats) - corrections.OUTPUT_OF_FORMAT.keys():
+            raise CrackkitError(f"Labels can be written as labelme or coco, not {unknown.pop()}.")
+        editable = [corrections.OUTPUT_OF_FORMAT[name] for name in formats]
+        write_labels = partial(corrections.write_labels, formats, paths, mask_values)
+    batch = Batch(
+        description={
+            "command": "inspect",
+            "model": {"name": model.name, "sha256": model.sha256, **asdict(model.segmenter.spec)},
+            "mask_values": mask_values,
+            "settings": options.described(),
+        },
+        jobs=jobs,
+        work=partial(_inspect_image, model, options),
+        reload=model.reload and partial(_reloaded, model.reload, options),
+        tables=records.table_columns(profiles=options.profiles, verdicts=True),
+        failed_rows={"verdicts": [[category, None, None, None] for category in mask_values]},
+        outputs=["masks", *PICTURES_AND_PAGE, "gis"],
+        editable_outputs=editable,
+    )
+    return Run(batch, options, write_labels)
 
-        def inspect_photo(name: str) -> Outcome:
-            photo = Photo(paths[name], read_photo(paths[name]))
-            scale = scales.scale(name, photo) if scales else None
-            label_map = clear_target(segment(photo.rgb), scale)
-            masks = {category: label_map == k for k, category in enumerate(mask_values, start=1)}
-            outcome = measure_image(
-                name, Labels(label_map.shape, masks), photo, scale, options, out
-            )
-            write_mask(
-                out / "masks" / f"{name}.png", _as_grey(label_map, list(mask_values.values()))
-            )
-            return outcome
 
-        jobs = [(name, partial(inspect_photo, name)) for name in paths]
-        return run_batch(jobs, out, run, progress=progress)
+def _job(name: str, path: Path, setting: str) -> Job:
+    """Its source says whether it is a mosaic."""
+    if (pixels := mosaic_pixels(path)) is None:
+        return Job(name, (path,), False, setting)
+    return Job(name, (path, *sidecars(path)), True, setting, alone=pixels > _SHARED_MOSAIC_PX)
+
+
+def _mask_values(model: Model) -> dict[str, int]:
+    names = model.segmenter.spec.class_names
+    return {name: 255 * (len(names) - k) // len(names) for k, name in enumerate(names)}
+
+
+def _reloaded(reload: Callable[[], Model], options: Options) -> Work:
+    return partial(_inspect_image, reload(), options)
+
+
+def _inspect_image(model: Model, options: Options, job: Job) -> Outcome:
+    segmenter, mask_values = replace(model.segmenter, map_tiles=map_tiles), _mask_values(model)
+    if job.source:
+        from crackkit.survey.mosaic_work import inspect_mosaic
+
+        return inspect_mosaic(job.name, job.files[0], segmenter, mask_values, options)
+    photo = Photo(job.files[0], read_photo(job.files[0]))
+    scale = options.scale_of(job.name, photo)
+    findings = segmenter.find(photo.rgb)
+    label_map = clear_target(findings.labels, scale)
+    masks = {category: label_map == k for k, category in enumerate(mask_values, start=1)}
+    scores = dict(zip(mask_values, findings.scores, strict=True))
+    sheet = measure_image(job.name, Labels(label_map.shape, masks), photo, scale, options, scores)
+    sheet.add_verdicts(tuple(mask_values), findings.photo_scores, label_map.size)
+    grey = _as_grey(label_map, list(mask_values.values()))
+    sheet.files[result_path("masks", job.name, ".png")] = mask_bytes(grey)
+    return sheet.outcome()
 
 
 def _as_grey(label_map: np.ndarray, values: list[int]) -> np.ndarray:

@@ -5,17 +5,19 @@ from functools import partial
 from pathlib import Path
 
 from crackkit.errors import CrackkitError
-from crackkit.formats.label_files import LabelledImage, list_labelled
+from crackkit.formats.label_files import list_labelled
 from crackkit.formats.mask_images import class_value
 from crackkit.images.read import IMAGE_SUFFIXES, read_photo
 from crackkit.names import pair_names
 from crackkit.results import Survey
 from crackkit.scales.source import Photo
-from crackkit.survey.batch import run_batch
-from crackkit.survey.folder import claim_folder
-from crackkit.survey.image_work import Outcome, clear_target, measure_image
+from crackkit.survey import fingerprints, records
+from crackkit.survey.batch import Batch
+from crackkit.survey.image_work import clear_target, measure_image
 from crackkit.survey.inputs import Paths, find_inputs
+from crackkit.survey.jobs import Job, Outcome
 from crackkit.survey.options import Options
+from crackkit.survey.runs import PICTURES_AND_PAGE, Run
 
 
 def measure_masks(
@@ -27,16 +29,25 @@ def measure_masks(
     mask_classes: Mapping[str, str] | None = None,
     options: Options | None = None,
     overwrite: bool = False,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> Survey:
     """Measure mask images, COCO and LabelMe files (or folders of them), and write the folder `out`.
 
     With `photos`, crack widths come from the photos. `mask_classes` says which grey level or
-    `#rrggbb` colour of a mask image is which category.
+    `#rrggbb` colour of a mask image is which category. `scheduler` is a Dask cluster's address.
     """
-    options, out = (options or Options()).settled(mm_per_px), Path(out)
+    run = plan_measuring(masks, photos, mask_classes, (options or Options()).settled(mm_per_px))
+    return run.survey(Path(out), overwrite=overwrite, scheduler=scheduler, progress=progress)
+
+
+def plan_measuring(
+    masks: Paths, photos: Paths | None, mask_classes: Mapping[str, str] | None, options: Options
+) -> Run:
+    options.require_scale_for_bands()
     if options.scale and options.scale.needs_photo and photos is None:
         raise CrackkitError("That scale is read from each photo. Name their folder with --photos.")
+    mask_classes = dict(mask_classes) if mask_classes else None
     for spelled in (mask_classes or {}).values():
         class_value(spelled)
     files = find_inputs(masks, IMAGE_SUFFIXES | {".json"})
@@ -51,31 +62,52 @@ def measure_masks(
     }
     photo_names = list(dict.fromkeys(image.photo_name for image in images))
     paired = pair_names(photo_names, photo_paths)
-    scales = options.scale and options.scale.for_images(photo_names)
-    settings = {**options.described(), "mask_classes": mask_classes and dict(mask_classes)}
-    inputs = [*files.values(), *photo_paths.values(), *options.files()]
-    run = claim_folder(
-        out, {"command": "measure", "model": None, "settings": settings}, inputs, overwrite
+    options = options.for_images(photo_names)
+
+    # A COCO file's images carry their labels with them; every other image has a file of its own.
+    json_files = {name: path for name, path in files.items() if path.suffix.lower() == ".json"}
+    own_files = [image.mask_file or json_files.pop(image.name, None) for image in images]
+    coco_digest = fingerprints.digest(Job("", tuple(json_files.values())))
+    jobs = []
+    for image, own_file in zip(images, own_files, strict=True):
+        photo = photo_paths[paired[image.photo_name]] if image.photo_name in paired else None
+        setting = options.setting_of(image.photo_name) + ("" if own_file else coco_digest)
+        read = tuple(path for path in (own_file, photo) if path)
+        jobs.append(Job(image.name, read, (image, own_file), setting))
+    work = partial(_measure, options, mask_classes, photos is not None)
+    settings = {**options.described(), "mask_classes": mask_classes}
+    batch = Batch(
+        description={"command": "measure", "model": None, "settings": settings},
+        jobs=jobs,
+        work=work,
+        reload=lambda: work,
+        tables=records.table_columns(profiles=options.profiles, verdicts=False),
+        outputs=PICTURES_AND_PAGE,
     )
+    return Run(batch, options)
 
-    def measure(image: LabelledImage) -> Outcome:
-        labels, photo = image.read(), None
-        if photos is not None:
-            if image.photo_name not in paired:
-                raise CrackkitError(
-                    f"No photo, or more than one, is named like {image.photo_name}. "
-                    "Give the photo and its labels the same name and subfolder."
-                )
-            path = photo_paths[paired[image.photo_name]]
-            photo = Photo(path, read_photo(path))
-            if photo.rgb.shape[:2] != labels.shape:
-                raise CrackkitError(
-                    f"{path} is {photo.rgb.shape[1]}x{photo.rgb.shape[0]} px when upright, but "
-                    f"{image.name} is {labels.shape[1]}x{labels.shape[0]}. Use the photo that "
-                    "was labelled or, if this is it, correct the size in the label file."
-                )
-        scale = scales.scale(image.photo_name, photo) if scales else None
-        labels.masks = {name: clear_target(mask, scale) for name, mask in labels.masks.items()}
-        return measure_image(image.name, labels, photo, scale, options, out)
 
-    return run_batch([(i.name, partial(measure, i)) for i in images], out, run, progress=progress)
+def _measure(
+    options: Options, mask_classes: Mapping[str, str] | None, needs_photo: bool, job: Job
+) -> Outcome:
+    image, own_file = job.source
+    name, photo_name, photo_files = image.name, image.photo_name, job.files[bool(own_file) :]
+    if own_file and own_file != job.files[0]:  # on a Dask worker, which was sent a copy
+        (image,) = list_labelled({name: job.files[0]}, mask_classes)
+    labels, photo = image.read(), None
+    if needs_photo:
+        if not photo_files:
+            raise CrackkitError(
+                f"No photo, or more than one, is named like {photo_name}. "
+                "Give the photo and its labels the same name and subfolder."
+            )
+        photo = Photo(photo_files[0], read_photo(photo_files[0]))
+        if photo.rgb.shape[:2] != labels.shape:
+            raise CrackkitError(
+                f"{photo.path} is {photo.rgb.shape[1]}x{photo.rgb.shape[0]} px when upright, but "
+                f"{name} is {labels.shape[1]}x{labels.shape[0]}. Use the photo that "
+                "was labelled or, if this is it, correct the size in the label file."
+            )
+    scale = options.scale_of(photo_name, photo)
+    labels.masks = {category: clear_target(mask, scale) for category, mask in labels.masks.items()}
+    return measure_image(name, labels, photo, scale, options).outcome()

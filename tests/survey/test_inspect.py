@@ -1,5 +1,6 @@
 import json
 import os
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -58,7 +59,7 @@ def test_the_result_folder(photos, tmp_path):
     assert run["settings"]["scale"] == {"kind": "GivenScale", "mm_per_px": 0.5}
     assert run["settings"]["bands"]["up_to_mm"] == {"low": 6, "moderate": 19, "high": None}
     page = (out / "report.html").read_text()
-    assert 'src="overlays/a/1.PNG.jpg"' in page
+    assert '"overlays/a/1.PNG.jpg"' in page
     assert "broken.jpg is empty" in page
     assert not list(out.rglob("*.part"))
 
@@ -71,10 +72,8 @@ def test_without_a_scale_millimetres_are_empty(tmp_path):
 
 def test_measuring_inspects_masks_gives_the_same_figures(photos, tmp_path):
     first = inspect(photos, tmp_path / "one")
-    assert (
-        crackkit.measure_masks(tmp_path / "one/masks", tmp_path / "two", photos=photos).defects
-        == first.defects
-    )
+    second = crackkit.measure_masks(tmp_path / "one/masks", tmp_path / "two", photos=photos)
+    assert second.defects == [replace(defect, confidence=None) for defect in first.defects]
 
 
 def test_equal_names_in_two_folders_stay_apart(tmp_path):
@@ -123,7 +122,7 @@ def test_names_stay_text(tmp_path):
     assert (tmp_path / "out/defects.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     page = survey.report.read_text()
     assert "<img src=x>" not in page
-    assert 'src="overlays/%3Cimg%20src%3Dx%3E%23%22%25.png.jpg"' in page
+    assert '"overlays/%3Cimg%20src%3Dx%3E%23%22%25.png.jpg"' in page
 
 
 def test_bands_need_a_scale(photos, tmp_path):

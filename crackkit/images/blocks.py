@@ -1,0 +1,85 @@
+"""A grey image too large for memory, of which only the blocks that matter are held."""
+
+import tempfile
+
+import numpy as np
+
+BLOCK_PX = 32
+
+
+class Blocks:
+    """`take` and `put` work as a NumPy array's do. Pixels outside the held blocks are zero."""
+
+    def __init__(self, shape: tuple[int, int], numbers: np.ndarray) -> None:
+        """`numbers` count the blocks of the whole image in reading order."""
+        self.shape = shape
+        grid_rows, self._grid_columns = grid_shape(shape)
+        self._slots = np.zeros(grid_rows * self._grid_columns, np.int32)
+        self._slots[numbers] = np.arange(1, len(numbers) + 1)
+        self._pixels = np.zeros((len(numbers) + 1, BLOCK_PX, BLOCK_PX), np.uint8)
+
+    @property
+    def held(self) -> np.ndarray:
+        """The blocks, in the order of `numbers`."""
+        return self._pixels[1:]
+
+    def take(self, pixels: np.ndarray) -> np.ndarray:
+        return self._pixels.take(self._places(*np.divmod(pixels, self.shape[1])))
+
+    def put(self, pixels: np.ndarray, value: int) -> None:
+        self._pixels.put(self._places(*np.divmod(pixels, self.shape[1])), value)
+        self._pixels[0] = 0
+
+    def interpolate(self, x: np.ndarray, y: np.ndarray, *, extend_edges: bool) -> np.ndarray:
+        corners = []
+        for at, side in zip((y, x), self.shape, strict=True):
+            before = np.floor(at)
+            share, before = (at - before).astype(np.float32), before.astype(np.int32)
+            pair = [(before, 1 - share), (before + 1, share)]
+            if not extend_edges:
+                pair = [(k, weight * ((k >= 0) & (k < side))) for k, weight in pair]
+            corners.append([(k.clip(0, side - 1), weight) for k, weight in pair])
+        values = sum(
+            self._pixels.take(self._places(rows, columns)) * row_weights * column_weights
+            for rows, row_weights in corners[0]
+            for columns, column_weights in corners[1]
+        )
+        return np.rint(values).astype(np.uint8)
+
+    def _places(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        slots = self._slots.take(rows // BLOCK_PX * self._grid_columns + columns // BLOCK_PX)
+        within = (rows & (BLOCK_PX - 1)) * BLOCK_PX + (columns & (BLOCK_PX - 1))
+        return slots.astype(np.int64) * BLOCK_PX**2 + within
+
+
+Grey = np.ndarray | Blocks
+
+
+def grid_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    return -(-shape[0] // BLOCK_PX), -(-shape[1] // BLOCK_PX)
+
+
+class BlockStore:
+    """Chosen blocks of a grey image, kept in a scratch file until they are wanted."""
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self._shape, self._count = shape, 0
+        self._slots = np.full(grid_shape(shape), -1, np.int32)
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (see `close`)
+
+    def add(self, rows: np.ndarray, columns: np.ndarray, blocks: np.ndarray) -> None:
+        self._slots[rows, columns] = self._count + np.arange(len(blocks))
+        self._count += len(blocks)
+        self._file.write(blocks.tobytes())
+
+    def load(self, wanted: np.ndarray) -> Blocks:
+        """Those that are stored, of the blocks that are true in a grid."""
+        numbers = np.flatnonzero(wanted & (self._slots >= 0))
+        blocks = Blocks(self._shape, numbers)
+        for block, slot in zip(blocks.held, self._slots.take(numbers).tolist(), strict=True):
+            self._file.seek(slot * BLOCK_PX**2)
+            self._file.readinto(block.data)
+        return blocks
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,33 @@
+"""Groups and chains of linked nodes. Importing SciPy's would take a third of a short run."""
+
+import numpy as np
+
+
+def linked_groups(node_count: int, links: np.ndarray) -> tuple[int, np.ndarray]:
+    """How many groups the (2, n) links form, and each node's, numbered by their first nodes."""
+    roots = np.arange(node_count)
+    ones, others = links
+    while (apart := np.flatnonzero(ones != others)).size:
+        ones, others = ones.take(apart), others.take(apart)
+        joined = np.maximum(ones, others)
+        np.minimum.at(roots, joined, np.minimum(ones, others))
+        _shortcut(roots, joined)
+        ones, others = roots.take(ones), roots.take(others)
+    _shortcut(roots, np.arange(node_count))
+    numbers = (roots == np.arange(node_count)).cumsum()
+    return int(numbers[-1]) if node_count else 0, numbers.take(roots) - 1
+
+
+def steps_to_end(following: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's distance from the end of its chain, and that end, which follows itself."""
+    steps = (following != np.arange(len(following))).astype(int)
+    while (more := steps.take(following)).any():
+        steps += more
+        following = following.take(following)
+    return steps, following
+
+
+def _shortcut(roots: np.ndarray, nodes: np.ndarray) -> None:
+    above = roots.take(nodes)
+    while ((further := roots.take(above)) != above).any():
+        roots[nodes] = above = further

@@ -1,0 +1,103 @@
+"""From an orthomosaic to its measurements and maps, in memory that a laptop has."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from crackkit.images.blocks import Blocks, BlockStore
+from crackkit.images.mosaic import opened_mosaic
+from crackkit.images.outlines import trace_outlines
+from crackkit.images.pieces import Pieces
+from crackkit.images.write import pieces_bytes
+from crackkit.measure.masks import require_countable
+from crackkit.report import overlay
+from crackkit.report.maps import map_files
+from crackkit.segment.segmenter import Segmenter
+from crackkit.survey import windows
+from crackkit.survey.image_work import Sheet
+from crackkit.survey.jobs import Outcome, result_path
+from crackkit.survey.options import Options
+
+_GROUP_AREA_PX = 1_000_000  # of the defects that are measured at once
+_CLOSE_UPS = 40
+
+
+def inspect_mosaic(
+    name: str, path: Path, segmenter: Segmenter, mask_values: Mapping[str, int], options: Options
+) -> Outcome:
+    with opened_mosaic(path) as mosaic, closing(BlockStore(mosaic.shape)) as grey:
+        from crackkit.scales.georeference import Georeference
+
+        shape, place = mosaic.shape, Georeference.of(mosaic.dataset)
+        scale = options.scale_of(name, None, place.scale() if place else None)
+        factor = overlay.reduction(shape, overlay.MOSAIC_SIDE_PX)
+        picture = overlay.blank_picture(shape, factor)
+        scan = windows.scan(mosaic, segmenter, grey, picture, factor)
+        sheet = Sheet(name, shape, scale, options, picture, factor)
+        found = dict(zip(mask_values, scan.by_class, strict=True))
+        with ThreadPoolExecutor(1) as pool:
+            painted = {mask_values[category]: part.pieces for category, part in found.items()}
+            mask = pool.submit(pieces_bytes, shape, painted)
+            outlines: dict[int, list[np.ndarray]] = {}
+            for category, part in found.items():
+                outlines |= _measure(sheet, category, part, grey, shape, options.min_area_px)
+            sheet.files[result_path("masks", name, ".png")] = mask.result()
+        result = sheet.result
+        result.defects.sort(key=lambda defect: defect.defect_id)
+        sheet.branches.sort(key=lambda branch: branch.defect_id)
+        result.quality = scan.quality
+        sheet.add_verdicts(tuple(mask_values), scan.photo_scores, scan.data_px)
+        sheet.add_close_ups(lambda window: mosaic.read(window)[0], _CLOSE_UPS)
+        if place is not None:
+            result.crs = place.cad_crs.to_string()
+            if place.is_on_earth:
+                middle_xy = (shape[1] - 1) / 2, (shape[0] - 1) / 2
+                points_xy = np.array([middle_xy, *(d.marked_xy() for d in result.defects)]) + 0.5
+                sheet.place(place.to_degrees(points_xy)[:, ::-1].tolist())
+            rings = [outlines[defect.defect_id] for defect in result.defects]
+            sheet.add_maps(map_files(result.defects, sheet.branches, rings, place, sheet.classes))
+    return sheet.outcome()
+
+
+def _measure(
+    sheet: Sheet,
+    category: str,
+    found: windows.Found,
+    grey: BlockStore,
+    shape: tuple[int, int],
+    min_area_px: int,
+) -> dict[int, list[np.ndarray]]:
+    """Add one class's defects to the sheet, and return their outlines by id."""
+    is_sizeable = found.pieces.areas_px() >= min_area_px
+    require_countable(found.pieces.only(is_sizeable))
+    defect_ids = len(sheet.result.defects) + is_sizeable.cumsum()
+    outlines: dict[int, list[np.ndarray]] = {}
+    for chosen in _groups(found.pieces, is_sizeable):
+        pieces, runs = found.pieces.only(chosen), chosen[found.pieces.piece_of_run]
+        occupied = windows.occupied_blocks(pieces, shape)
+        # With the blocks of any pinhole, which measuring fills.
+        solid = Blocks(shape, np.flatnonzero(windows.grown(occupied, 1)))
+        pieces.paint(solid, 255)
+        near = grey.load(windows.grown(occupied, max(windows.REACHES)))
+        ids = defect_ids[chosen]
+        defects = sheet.add_pieces(category, pieces, ids, solid, near, found.run_scores[runs])
+        for defect, is_cut in zip(
+            defects, pieces.total(found.is_beside_no_data[runs]), strict=True
+        ):
+            defect.cut_by_edge |= bool(is_cut)
+        outlines |= dict(zip(ids.tolist(), trace_outlines(pieces), strict=True))
+    return outlines
+
+
+def _groups(pieces: Pieces, wanted: np.ndarray) -> Iterator[np.ndarray]:
+    """Neighbouring pieces, a bounded area at a time. No piece is split."""
+    left, top = pieces.boxes_xywh()[:, :2].T
+    order = np.lexsort((left, top // windows.WINDOW_PX))
+    # A speck needs as much of the photo round it as a longer crack.
+    costs_px = (pieces.areas_px() + 200) * wanted
+    group = np.empty(pieces.count, int)
+    group[order] = costs_px[order].cumsum() // _GROUP_AREA_PX
+    return (wanted & (group == number) for number in np.unique(group[wanted]))
