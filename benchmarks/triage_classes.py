@@ -16,21 +16,25 @@ from crackkit.screening.metrics import share_text
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("test", type=Path, help="such as datasets/hrcds/test.json")
     parser.add_argument("run", type=Path, help="the OUTPUT_DIR that holds fold0, fold1, ...")
+    parser.add_argument("tests", type=Path, nargs="+", help="such as datasets/hrcds/test.json")
     args = parser.parse_args()
     folds = sorted(args.run.glob("fold*"))
     models = [trained_model(fold, "model_best.pth") for fold in folds]
     voters = Voters([torch_network(model) for model in models], models[0].spec)
-    bank = tile_bank(str(args.test), cutting_of(load_config(folds[0] / "config.yaml")))
-    chosen = np.array([voters.chances(tile).argmax() for tile in bank.pixels])
     names, rows = ["sound", *voters.spec.class_names], []
-    for class_id, name in enumerate(names):
-        own = bank.classes == class_id
-        called = np.bincount(chosen[own], minlength=len(names))
-        photos = len(set(bank.photo_ranks[own]))
-        rows.append([name, photos, share_text(called[class_id], own.sum()), *called])
-    print_table(["Class", "Photos", "Accuracy", *(f"Called {name}" for name in names)], rows)
+    for test in args.tests:
+        bank = tile_bank(str(test), cutting_of(load_config(folds[0] / "config.yaml")))
+        chosen = np.array([voters.chances(tile).argmax() for tile in bank.pixels])
+        for class_id in np.unique(bank.classes):
+            own = bank.classes == class_id
+            called = np.bincount(chosen[own], minlength=len(names))
+            photos, accuracy = (
+                len(set(bank.photo_ranks[own])),
+                share_text(called[class_id], own.sum()),
+            )
+            rows.append([test.parent.name, names[class_id], photos, accuracy, *called])
+    print_table(["Set", "Class", "Photos", "Accuracy", *(f"Called {name}" for name in names)], rows)
 
 
 if __name__ == "__main__":
