@@ -1,70 +1,60 @@
 """Time `crackkit inspect` from process start, and the Python call, beside plain decoding."""
 
-import os
-import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+import cv2
+import numpy as np
 from common import median_seconds, parser, print_table
 from PIL import Image
+from survey_common import copies, large_photos, new_folder, small_photos, timed
 
 import crackkit
-
-CRACKKIT = Path(sys.executable).with_name("crackkit")
-
-
-def run(*arguments):
-    """Return the command's peak memory in megabytes."""
-    process = subprocess.Popen([CRACKKIT, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss / 1000
 
 
 def decode(photos):
     """Return their megapixels."""
     megapixels = 0
-    for path in photos:
+    for path in photos.iterdir():
         with Image.open(path) as image:
             image.load()
             megapixels += image.width * image.height / 1e6
     return megapixels
 
 
-def command_row(title, photos, scratch):
-    megapixels, peaks_mb = decode(photos), []
-    command = ["inspect", *photos, "--out", scratch / title, "--mm-per-px", "0.1"]
-    seconds = median_seconds(lambda: peaks_mb.append(run(*command)))
+def heavily_cracked(small, scratch):
+    """12 megapixels: 56 small photos of cracks, side by side."""
+    tiles = [cv2.resize(cv2.imread(path), (544, 384)) for path in small[:56]]
+    cv2.imwrite(
+        path := scratch / "cracked.jpg", np.vstack([np.hstack(tiles[k::8]) for k in range(8)])
+    )
+    return path
+
+
+def row(title, photos, scratch):
+    command = ["inspect", photos, "--mm-per-px", 0.1, "--out"]
+    runs = [timed(*command, new_folder(scratch)) for _ in range(3)]
+    seconds, megapixels = sorted(run.seconds for run in runs)[1], decode(photos)
     decode_s = median_seconds(lambda: decode(photos))
+    python_s = median_seconds(lambda: crackkit.inspect(photos, new_folder(scratch), mm_per_px=0.1))
     figures = [f"{seconds:.2f}", f"{megapixels / seconds:.1f}", f"{seconds / decode_s:.1f}"]
-    return [title, f"{megapixels:.1f}", *figures, f"{max(peaks_mb):.0f}"]
-
-
-def python_seconds(title, photos, scratch):
-    return median_seconds(lambda: crackkit.inspect(photos, scratch / title, mm_per_px=0.1))
+    peak_mb = max(run.megabytes for run in runs)
+    return [title, f"{megapixels:.1f}", *figures, f"{peak_mb:.0f}", f"{python_s:.2f}"]
 
 
 if __name__ == "__main__":
     data = parser(__doc__).parse_args().data
-    originals = sorted((data / "files/photos").glob("*.[jJ][pP][gG]"))
-    small = sorted((data / "research/deepcrack/test/images").iterdir())
+    large, small = large_photos(data), small_photos(data)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        large = [
-            shutil.copy(originals[k % len(originals)], scratch / f"{k}.jpg") for k in range(48)
-        ]
         cases = {
-            "48 large photos": large,
-            "1 large photo": originals[-1:],
-            f"{len(small)} small photos": small,
-            "1 small photo": small[:1],
+            "48 large photos": (large, 48),
+            "1 large photo": (large[-1:], 1),
+            "8 heavily cracked": ([heavily_cracked(small, scratch)], 8),
+            f"{len(small)} small photos": (small, len(small)),
+            "1 small photo": (small, 1),
         }
-        # Commands first: a child's peak memory starts from this process's.
-        rows = [command_row(title, photos, scratch) for title, photos in cases.items()]
-        for row, (title, photos) in zip(rows, cases.items(), strict=True):
-            row.append(f"{python_seconds(title, photos, scratch):.2f}")
+        rows = [row(title, copies(*case, scratch), scratch) for title, case in cases.items()]
     header = ["Input", "Megapixels", "Seconds", "Megapixels/s", "Times decoding", "Peak MB"]
     print_table([*header, "Python call, seconds"], rows)
-    print(f"crackkit --help: {median_seconds(lambda: run('--help'), 9):.2f} s")
+    print(f"crackkit --help: {median_seconds(lambda: timed('--help'), 9):.2f} s")

@@ -57,9 +57,9 @@ function width(defect, which) {
   return [figure(defect[which]), element("small", {}, " ± " + figure(defect[which + "Doubt"]))];
 }
 
-function bandLabel(band) {
+function bandLabel(band, isBrief) {
   const swatch = element("i", { class: "swatch", style: `background: ${band.colour}` });
-  return element("span", { class: "band" }, swatch, band.name);
+  return element("span", { class: "band" }, swatch, isBrief ? band.name.replace(/ \([^(]*mm\)$/, "") : band.name);
 }
 
 function profile(defect) {
@@ -90,7 +90,7 @@ const size = (field) => (defect) => (defect.image.unit === setUp.unit ? defect[f
 const COLUMNS = [
   { title: "Image", text: "name", key: (d) => d.image.order, cell: (d) => element("button", {}, d.image.name) },
   { title: "No.", key: (d) => d.id, cell: (d) => d.id },
-  { title: "Kind", text: "kind", key: (d) => d.kind, cell: (d) => [d.kind, !!d.isCut && element("small", {}, " (cut)")] },
+  { title: "Kind", text: "kind", key: (d) => d.kind, cell: (d) => [d.kind, !!d.isCut && element("small", {}, "\u00a0(cut)")] },
   { title: `Length, ${setUp.unit}`, key: size("length"), cell: (d) => sized(d, figure(d.length)) },
   { title: `Mean width, ${setUp.unit}`, key: size("mean"), cell: (d) => sized(d, width(d, "mean")) },
   { title: `Max width, ${setUp.unit}`, key: size("max"), cell: (d) => sized(d, width(d, "max")) },
@@ -99,7 +99,7 @@ const COLUMNS = [
   { title: "Width from", isBrief: false, text: "source", key: (d) => d.source, cell: (d) => d.source },
   {
     title: "Width band", isBrief: false, text: "band", key: (d) => bands.indexOf(d.band),
-    cell: (d) => [bandLabel(d.band), !!d.isBound && d.band !== widthBands[d.image.unit][0] && " or lower"],
+    cell: (d) => [bandLabel(d.band, true), !!d.isBound && d.band !== widthBands[d.image.unit][0] && " or lower"],
   },
   { title: "Profile", text: "profile", cell: profile },
 ].filter((column) => column.title !== "Confidence" || defects[0]?.confidence != null);
@@ -169,6 +169,10 @@ function sortDefects() {
     ({ key: a }, { key: b }) => (a == null) - (b == null) || (a < b ? -sign : a > b ? sign : 0),
   );
   state.first.defects = 0;
+  showPage("defects");
+}
+
+function showHeads() {
   const heads = COLUMNS.map((column) => {
     const isCurrent = column === state.column;
     const onclick = () => {
@@ -178,11 +182,11 @@ function sortDefects() {
     };
     return element(
       "th", { class: cellClass(column), "aria-sort": isCurrent && (state.isDescending ? "descending" : "ascending") },
-      column.key ? element("button", { type: "button", onclick }, column.title) : column.title,
+      // Chromium leaves buttons out of the heading that it repeats on each printed page.
+      column.key && !state.isPrinting ? element("button", { type: "button", onclick }, column.title) : column.title,
     );
   });
   find("#defects thead").replaceChildren(element("tr", {}, heads));
-  showPage("defects");
 }
 
 function applyFilters() {
@@ -216,11 +220,14 @@ function showPage(part) {
   );
   if (part === "photos") find("#photos > div").replaceChildren(...page.map(card));
   else find("#defects tbody").replaceChildren(...page.map((defect) => row(defect, COLUMNS)));
+  showHeads();
 }
 
 function setPrinting(isPrinting) {
   if (state.isPrinting === isPrinting) return;
   state.isPrinting = isPrinting;
+  // On paper the long table is an appendix.
+  find("#photos")[isPrinting ? "after" : "before"](find("#defects"));
   showPage("defects");
   showPage("photos");
 }
@@ -274,7 +281,7 @@ function details(defect) {
     defect.max == null
       ? defect.length == null ? `${figure(defect.area)} ${unit}²` : `${figure(defect.length)} ${unit} long`
       : ["Widest ", width(defect, "max"), ", mean ", width(defect, "mean"), ` ${unit}`],
-    defect.confidence != null && element("small", {}, `; confidence ${defect.confidence.toFixed(2)}`),
+    defect.confidence != null && element("div", { class: "quiet" }, `Confidence ${defect.confidence.toFixed(2)}`),
     profile(defect),
     defect.profile && element("div", { class: "axis" }, element("span", {}, "0"), `${figure(defect.length)} ${unit} along`),
     place >= 0 && element("img", {

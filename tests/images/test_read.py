@@ -3,11 +3,12 @@ import zlib
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageOps
 
 from crackkit import CrackkitError
-from crackkit.images.read import read_mask_values, read_photo
+from crackkit.images.read import read_mask_values, read_photo, read_position
 from tests.builders import save
 
 RGB = np.random.default_rng(0).integers(0, 256, (24, 40, 3), np.uint8)
@@ -88,3 +89,64 @@ def test_a_header_over_the_limit_is_refused(tmp_path):
     (tmp_path / "a.png").write_bytes(content)
     with pytest.raises(CrackkitError, match="limit is 500 megapixels"):
         read_photo(tmp_path / "a.png")
+
+
+NOISY = np.random.default_rng(1).integers(0, 256, (200, 300, 3), np.uint8)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("patch", [b"", bytes(512), b"\x55" * 4096, b"\xff\xd9" * 256])
+def test_damage_inside_a_jpeg_is_an_error(tmp_path, mode, patch):
+    Image.fromarray(NOISY).convert(mode).save(path := tmp_path / "a.jpg")
+    content, lost = path.read_bytes(), max(len(patch), 512)
+    path.write_bytes(content[:9000] + patch + content[9000 + lost :])
+    with pytest.raises(CrackkitError, match=r"a\.jpg.*damaged"):
+        read_photo(path)
+
+
+def test_damage_inside_a_png_is_an_error(tmp_path):
+    content = bytearray(save(tmp_path / "a.png", NOISY).read_bytes())
+    content[9000] ^= 1
+    (tmp_path / "a.png").write_bytes(content)
+    with pytest.raises(CrackkitError, match="Copy it again"):
+        read_photo(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("padding", [b"", b"abc", bytes(40), bytes(2000)])
+@pytest.mark.parametrize("options", [{}, {"optimize": True}, {"progressive": True}])
+def test_padding_flat_areas_and_trailers_are_no_damage(tmp_path, padding, options):
+    picture = np.full((1200, 1200, 3), 128, np.uint8)
+    picture[-8:, -8:] = NOISY[:8, :8]
+    path = save(tmp_path / "a.jpg", picture, **options)
+    wanted = read_photo(path)
+    path.write_bytes(path.read_bytes()[:-2] + padding + b"\xff\xd9 a video" + bytes(3000))
+    assert np.array_equal(read_photo(path), wanted)
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 6, 7])
+def test_heic_is_read_upright(tmp_path, orientation):
+    image = Image.fromarray(cv2.resize(RGB[:4, :6], (96, 64)))
+    image.getexif()[274] = orientation
+    image.info["exif"] = image.getexif().tobytes()
+    heif = pillow_heif.from_bytes("RGB", image.size, image.tobytes())
+    heif.save(path := tmp_path / "a.HEIC", exif=image.info["exif"], quality=-1, chroma=444)
+    assert abs(read_photo(path) - np.asarray(ImageOps.exif_transpose(image), int)).max() <= 2
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(CrackkitError, match="Copy it again"):
+        read_photo(path)
+
+
+@pytest.mark.parametrize(
+    ("tags", "position"),
+    [
+        ({1: "N", 2: (1, 30, 0), 3: "W", 4: (2, 0, 36)}, (1.5, -2.01)),
+        ({1: "N", 2: (0, 0, 0), 3: "E", 4: (0, 0, 0)}, None),
+        ({1: "N", 2: (1, 0, 0), 3: "E", 4: (2, 0, 0), 9: "V"}, None),
+        ({2: (1, 0, 0), 4: (2, 0, 0)}, None),
+        ({}, None),
+    ],
+)
+def test_gps(tmp_path, tags, position):
+    exif = Image.Exif()
+    exif[34853] = tags
+    assert read_position(save(tmp_path / "a.jpg", RGB, exif=exif)) == position

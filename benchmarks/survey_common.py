@@ -1,0 +1,67 @@
+"""What the benchmarks of whole surveys share."""
+
+import csv
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+
+CRACKKIT = Path(sys.executable).with_name("crackkit")
+
+
+def timed(*arguments):
+    """Run the command into a new folder. Memory is the peak of it and its helpers together."""
+    start = time.perf_counter()
+    process = subprocess.Popen([CRACKKIT, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    watched, own_peak, helpers_peak, checks = psutil.Process(process.pid), 0, 0, 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        time.sleep(0.005)
+        if (checks := checks + 1) % 20 == 0:
+            own_peak = max(own_peak, peak_bytes(watched))
+            helpers_peak = max(helpers_peak, sum(map(peak_bytes, watched.children())))
+    assert ended[1] == 0
+    return SimpleNamespace(
+        seconds=time.perf_counter() - start,
+        cpu_seconds=ended[2].ru_utime + ended[2].ru_stime,
+        megabytes=(own_peak + helpers_peak) / 1e6,
+    )
+
+
+def peak_bytes(process):
+    """Linux's own record, so no peak falls between two looks."""
+    try:
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        return 1024 * int(status.split("VmHWM:")[1].split()[0])
+    except (OSError, IndexError):
+        return 0
+
+
+def new_folder(scratch):
+    """A folder that holds results already would not be inspected again."""
+    return Path(tempfile.mkdtemp(dir=scratch))
+
+
+def copies(originals, count, scratch):
+    folder = new_folder(scratch)
+    for k in range(count):
+        shutil.copy(originals[k % len(originals)], folder / f"{k:05}.jpg")
+    return folder
+
+
+def large_photos(data):
+    return sorted((data / "files/photos").glob("*.[jJ][pP][gG]"))
+
+
+def small_photos(data):
+    return sorted((data / "research/deepcrack/test/images").iterdir())
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
