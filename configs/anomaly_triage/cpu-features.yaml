@@ -1,4 +1,4 @@
-# The recommended scorer. It learns from sound photos in under a minute.
+# The recommended scorer. It learns from sound photos in a minute or two.
 _BASE_: base.yaml
 VERSION: 2
 MODEL:

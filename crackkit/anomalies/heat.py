@@ -32,7 +32,9 @@ def heat_map(
     """A tile's margins are its neighbours, so seams do not show. Beyond the photo is its mirror."""
     grid, side_px, margin_px = Grid.of_squares(rgb.shape, tile_px), spec.input_px, spec.margin_px
     whole = resized(rgb, grid.rows * side_px, grid.columns * side_px)
-    padded = cv2.copyMakeBorder(whole, *[margin_px] * 4, cv2.BORDER_REFLECT_101)
+    padded = cv2.copyMakeBorder(
+        whole, margin_px, margin_px, margin_px, margin_px, cv2.BORDER_REFLECT_101
+    )
     seen_px = side_px + 2 * margin_px
 
     def score(tile: int) -> np.ndarray:

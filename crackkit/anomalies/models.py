@@ -28,7 +28,8 @@ def compile_scorer(file: ModelFile) -> tuple[TileNetwork, ScorerSpec]:
 
 
 def compile_voters(files: Sequence[ModelFile]) -> Voters | None:
-    networks, specs = [], []
+    networks = []
+    specs: list[ClassifierSpec] = []
     for file in files:
         network, spec = compile_tile_model(file)
         if not isinstance(spec, ClassifierSpec):

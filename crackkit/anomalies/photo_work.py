@@ -1,8 +1,6 @@
 """One photo's part of a triage: all that can be known before the rest of the survey is."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +13,7 @@ from crackkit.images.tile_pictures import preview
 from crackkit.images.write import jpeg_bytes
 from crackkit.segment.tile_spec import ScorerSpec, TileNetwork, grey_corrected
 from crackkit.survey.jobs import Job, Outcome, result_path
+from crackkit.survey.tile_pool import map_tiles
 
 
 @dataclass(frozen=True)
@@ -23,12 +22,11 @@ class PhotoWork:
     spec: ScorerSpec
     voters: Voters | None
     tile_px: int
-    map_tiles: Callable[..., Iterable[Any]] = map
 
     def __call__(self, job: Job) -> Outcome:
         """Classifies each tile that might pass the final threshold, so a photo is read once."""
         rgb = read_photo(job.files[0])
-        heat = heat_map(rgb, self.tile_px, self.scorer, self.spec, self.map_tiles)
+        heat = heat_map(rgb, self.tile_px, self.scorer, self.spec, map_tiles)
         counts, peaks, grid = (
             thresholds.histogram(np.nan_to_num(heat.scores)),
             heat.tile_peaks(),
@@ -40,7 +38,7 @@ class PhotoWork:
         if (voters := self.voters) and tiles:
             shown = grey_corrected(rgb, grid) if voters.spec.grey_correction else rgb
             windows = grid.windows()
-            chances = list(self.map_tiles(voters.chances, [shown[windows[k]] for k in tiles]))
+            chances = list(map_tiles(voters.chances, [shown[windows[k]] for k in tiles]))
         if not (np.isfinite(peaks).all() and np.isfinite(chances).all()):
             raise CrackkitError(f"A model's scores for {job.name} are not numbers. Train it again.")
         picture = heat_picture(preview(rgb), heat.scores, self.spec.global_threshold)

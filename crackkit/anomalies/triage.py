@@ -1,7 +1,6 @@
 """A survey in; heat maps, a class for each tile and totals for each section out."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,6 @@ from crackkit.anomalies.results import ANOMALOUS, Triage, settle
 from crackkit.errors import CrackkitError
 from crackkit.images.read import IMAGE_SUFFIXES
 from crackkit.segment.model_file import ModelFile
-from crackkit.segment.runtime import TILES_AT_ONCE
 from crackkit.survey.batch import Batch, run_batch
 from crackkit.survey.folder import ResultFolder
 from crackkit.survey.inputs import Paths, find_inputs
@@ -61,19 +59,17 @@ def triage(
         write_outputs(folder.path, result)
         return result
 
-    # Tiles have their own pool, so that a single large photo uses every core too.
-    with ThreadPoolExecutor(TILES_AT_ONCE) as tile_pool:
-        batch = Batch(
-            description=description,
-            jobs=[Job(name, (path,)) for name, path in paths.items()],
-            work=replace(work, map_tiles=tile_pool.map),
-            reload=reload,
-            tables={},
-            outputs=["heat", *OUTPUTS],
-        )
-        return run_batch(
-            batch, Path(out), finish, overwrite=overwrite, scheduler=scheduler, progress=progress
-        )
+    batch = Batch(
+        description=description,
+        jobs=[Job(name, (path,)) for name, path in paths.items()],
+        work=work,
+        reload=reload,
+        tables={},
+        outputs=["heat", *OUTPUTS],
+    )
+    return run_batch(
+        batch, Path(out), finish, overwrite=overwrite, scheduler=scheduler, progress=progress
+    )
 
 
 def _work(

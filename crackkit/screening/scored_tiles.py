@@ -34,7 +34,8 @@ class ScoredTiles:
         return ScoredTiles(self.scores[chosen], *rest, self.ms_per_tile[chosen])
 
     def counts(self, offsets: Sequence[float]) -> Counts:
-        return Counts.of(kept_by_each(self.scores, offsets).all(axis=0), self.is_cracked)
+        is_kept = np.logical_and.reduce(kept_by_each(self.scores, offsets))
+        return Counts.of(is_kept, self.is_cracked)
 
     def cracked_scores(self, unit: str) -> np.ndarray:
         """(stages, units). A frame is as good as its worst cracked tile."""

@@ -13,7 +13,7 @@ from crackkit.modeling.meta_arch.autoencoder import AutoencoderScorer
 
 
 class AnomalyTask(TileTask):
-    model_type: Any = AnomalyScorer
+    model_type = AnomalyScorer
     learns_sound_only = True
 
     def add_config(self, cfg: CfgNode) -> None:

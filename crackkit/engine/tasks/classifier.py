@@ -17,7 +17,7 @@ _CALIBRATION_TILES = 128
 
 
 class ClassifierTask(TileTask):
-    model_type: Any = TileClassifier
+    model_type = TileClassifier
 
     def add_config(self, cfg: CfgNode) -> None:
         super().add_config(cfg)
