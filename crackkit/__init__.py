@@ -41,7 +41,7 @@ _MODULE_OF = {
     "score": "labelling.scoring",
     "calibrate": "screening.calibration",
     "screen": "screening.screen",
-    "triage": "triage.triage",
+    "triage": "anomalies.triage",
 }
 
 

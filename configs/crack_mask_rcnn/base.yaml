@@ -51,4 +51,5 @@ SOLVER:
     ENABLED: true  # timm's ResNets give larger features than Detectron2's, and diverge without it
     CLIP_TYPE: norm
 TEST:
+  DEFECT_SCORES: true
   EVAL_PERIOD: 1000

@@ -8,7 +8,7 @@ import numpy as np
 from detectron2.evaluation.testing import flatten_results_dict
 
 from crackkit.engine.checkpoint import StrictCheckpointer, read_checkpoint
-from crackkit.evaluation.verdicts import mean_of_known
+from crackkit.evaluation.scores import mean_of_known
 
 
 def keep_if_best(

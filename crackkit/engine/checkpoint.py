@@ -8,6 +8,7 @@ from typing import Any
 
 import safetensors.torch
 import torch
+from detectron2.utils.file_io import PathManager
 from fvcore.common.checkpoint import Checkpointer
 from safetensors import SafetensorError, safe_open
 from timm.models import load_state_dict_from_hf
@@ -20,6 +21,9 @@ from crackkit.weights import WEIGHTS_DIR
 
 _SHIPPED = "crackkit://"
 _IMAGENET = "timm://"
+
+# iopath's telemetry has nowhere to go, and says so with a traceback at each first use.
+PathManager.set_logging(False)
 
 
 class StrictCheckpointer(Checkpointer):
@@ -34,6 +38,7 @@ class StrictCheckpointer(Checkpointer):
     ) -> None:
         super().__init__(model, save_dir, **checkpointables)
         self._class_names = list(class_names)
+        self.path_manager.set_logging(False)
 
     def save(self, name: str, **extras: Any) -> None:
         """Save everything that resuming needs, and make it the checkpoint to resume from."""

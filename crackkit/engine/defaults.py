@@ -7,6 +7,7 @@ from crackkit.engine.tasks import TASKS
 
 def add_crackkit_config(cfg: CfgNode) -> None:
     """Add crackkit's keys, and replace the Detectron2 defaults that are wrong for cracks."""
+    cfg.MODEL.META_ARCHITECTURE = "DenseSegmenter"
     cfg.MODEL.DEVICE = "auto"  # the GPU if there is one
     cfg.MODEL.CLASS_NAMES = ()  # empty: those of the training data, or of a trained checkpoint
     # Starts of parameter names that are not taken from MODEL.WEIGHTS when training begins.
@@ -65,8 +66,10 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     cfg.SOLVER.OPTIMIZER = "AdamW"  # or Adam or SGD
     cfg.SOLVER.WARMUP_ITERS = 100
     cfg.SOLVER.MAX_MINUTES = 0.0  # run through the schedule in at most this time; 0: no limit
+    cfg.SOLVER.CUDA_GRAPH = False  # replay a dense model's step; for one GPU, without AMP
     cfg.SOLVER.PATIENCE = 0  # stop after this many validations without a new best; 0: never
     cfg.TEST.BEST_METRIC = "dense/F1"  # model_best.pth has its best mean over DATASETS.TEST
+    cfg.TEST.DEFECT_SCORES = False  # also COCO AP, and the errors of length, width and area
     cfg.SEED = 1
 
     for task in TASKS:

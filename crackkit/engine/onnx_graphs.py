@@ -3,21 +3,13 @@
 import io
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
 
-
-class _Method(nn.Module):
-    def __init__(self, model: nn.Module, method: str) -> None:
-        super().__init__()
-        self.model, self._method = model, method
-
-    def forward(self, batch: Tensor) -> Any:
-        return getattr(self.model, self._method)(batch)
+from crackkit.modeling.cuda_graph import Method
 
 
 def traced(
@@ -34,7 +26,7 @@ def traced(
         # The newer exporter records this machine's source paths in the file.
         warnings.simplefilter("ignore", DeprecationWarning)
         torch.onnx.export(
-            _Method(model, method).eval(),
+            Method(model, method).eval(),
             (example,),
             stream,  # type: ignore[arg-type]
             dynamo=False,

@@ -1,48 +1,129 @@
-"""Detectron2's view of `scores`."""
+"""Detectron2's view of the pixel, verdict and defect scores."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 
-from crackkit.evaluation.scores import count_matches, pooled_scores
-from crackkit.evaluation.verdicts import mean_of_known
+from crackkit.evaluation.average_precision import AP_NAMES, ImageInstances, coco_ap
+from crackkit.evaluation.scores import count_matches, mean_of_known, mean_scores, pooled_scores
+from crackkit.evaluation.size_errors import MaskSize, mask_size, size_errors
+from crackkit.evaluation.verdicts import verdict_scores
+from crackkit.formats import rle
+from crackkit.images.pieces import find_pieces
+from crackkit.survey.options import Options
+
+
+@dataclass
+class _Image:
+    """The lists have an entry for each class."""
+
+    counts: list[Counter[str]]
+    photo_scores: list[float]
+    present: list[bool]
+    sizes: list[tuple[MaskSize, MaskSize]] | None = None
+    instances: ImageInstances | None = None
 
 
 class DenseEvaluator(DatasetEvaluator):
-    """Scores label maps at native size: `dense` is the mean over classes."""
+    """Scores findings at native size: `dense` is the mean over classes."""
 
-    def __init__(self, class_names: Sequence[str]) -> None:
-        self._class_names = class_names
+    def __init__(
+        self, class_names: Sequence[str], *, verdicts: bool = False, defects: bool = False
+    ) -> None:
+        self._class_names, self._verdicts, self._defects = class_names, verdicts, defects
         self.reset()
 
     def metric_names(self) -> list[str]:
-        """The results for which higher is better."""
+        """The results that can choose the best checkpoint."""
         classes = [f"class_{name}" for name in self._class_names if len(self._class_names) > 1]
-        scores = [name for name in pooled_scores([]) if name != "flagged"]
-        names = [f"{task}/{score}" for task in ("dense", *classes) for score in scores]
-        return [*names, "verdict/F1", "verdict/log_loss"]
+        scores = [name for name in pooled_scores([]) | mean_scores([]) if name != "flagged"]
+        return [
+            *(f"{task}/{score}" for task in ("dense", *classes) for score in scores),
+            *(["verdict/F1", "verdict/log_loss"] * self._verdicts),
+            *([f"coco/{name}" for name in AP_NAMES] * self._defects),
+        ]
 
     def reset(self) -> None:
-        self._counts: list[list[Counter[str]]] = []
+        self._images: list[_Image] = []
 
     def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
-        class_ids = range(1, len(self._class_names) + 1)
+        classes = list(enumerate(self._class_names, start=1))
         for example, output in zip(inputs, outputs, strict=True):
             predicted, true = output["labels"], example["sem_seg"].numpy()
-            self._counts.append([count_matches(predicted, true, k) for k in class_ids])
+            photo_scores = output["photo_scores"]
+            if photo_scores is None:
+                photo_scores = [(predicted == k).any() for k, _ in classes]
+            image = _Image(
+                [count_matches(predicted, true, k) for k, _ in classes],
+                [float(score) for score in photo_scores],
+                [bool((true == k).any()) for k, _ in classes],
+            )
+            if self._defects:
+                has_width = not any("lines" in fields for fields in example["annotations"])
+                kinds = [(k, Options().is_crack(name)) for k, name in classes]
+                image.sizes = [
+                    (
+                        mask_size(predicted == k, is_crack=is_crack),
+                        mask_size(true == k, is_crack=is_crack, has_width=has_width),
+                    )
+                    for k, is_crack in kinds
+                ]
+                image.instances = ImageInstances(true.shape, _found(output), example["annotations"])
+            self._images.append(image)
 
     def evaluate(self) -> dict[str, dict[str, float]] | None:
-        counts = [image for part in comm.gather(self._counts) for image in part]
+        images = [image for part in comm.gather(self._images) for image in part]
         if not comm.is_main_process():
             return None
-        by_class = [pooled_scores(of_class) for of_class in zip(*counts, strict=True)]
-        results = {
-            "dense": {name: mean_of_known([s[name] for s in by_class]) for name in by_class[0]}
-        }
+        by_class = []
+        for k in range(len(self._class_names)):
+            counts = [image.counts[k] for image in images]
+            sizes = [image.sizes[k] for image in images if image.sizes]
+            errors = size_errors(sizes) if self._defects else {}
+            by_class.append(pooled_scores(counts) | mean_scores(counts) | errors)
+        results = {"dense": {n: mean_of_known(s[n] for s in by_class) for n in by_class[0]}}
         if len(by_class) > 1:
             for class_name, scores in zip(self._class_names, by_class, strict=True):
                 results[f"class_{class_name}"] = scores
+        if self._verdicts:
+            said, present = [i.photo_scores for i in images], [i.present for i in images]
+            results |= verdict_scores(np.array(said), np.array(present), self._class_names)
+        if self._defects:
+            results["coco"] = coco_ap([i.instances for i in images if i.instances], len(by_class))
         return results
+
+
+def _found(output: dict[str, Any]) -> list[dict[str, Any]]:
+    """A model's instances as COCO annotations or, without any, its connected defects."""
+    if (instances := output.get("instances")) is None:
+        found = []
+        for k, scores in enumerate(output["scores"]):
+            mask = output["labels"] == k + 1
+            pieces = find_pieces(np.ascontiguousarray(mask.T))  # in the order of `pieces_of`
+            sums = pieces.total(pieces.run_sums(np.ascontiguousarray(scores.T)))
+            found += [
+                {"category_id": k, "segmentation": pixels, "score": float(evidence)}
+                for pixels, evidence in zip(rle.pieces_of(mask), sums, strict=True)
+            ]
+        return found
+    instances = instances.to("cpu")
+    return [
+        {
+            "category_id": class_id,
+            "segmentation": rle.from_mask(mask.bool().numpy()),
+            "bbox": [left, top, right - left, bottom - top],
+            "score": score,
+        }
+        for class_id, mask, (left, top, right, bottom), score in zip(
+            instances.pred_classes.tolist(),
+            instances.pred_masks,
+            instances.pred_boxes.tensor.tolist(),
+            instances.scores.tolist(),
+            strict=True,
+        )
+    ]

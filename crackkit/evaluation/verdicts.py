@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from crackkit.evaluation.scores import mean_of_known
+
 _SOUND = "sound"
 
 
@@ -38,8 +40,3 @@ def verdict_scores(
         for k, name in enumerate(names)
     }
     return results
-
-
-def mean_of_known(scores: Sequence[float] | np.ndarray) -> float:
-    known = [score for score in scores if not np.isnan(score)]
-    return float(np.mean(known)) if known else np.nan

@@ -11,7 +11,7 @@ import openvino
 
 from crackkit.cores import core_count
 from crackkit.errors import CrackkitError
-from crackkit.segment.segmenter import Model, Segmenter
+from crackkit.segment.segmenter import Model, Network, Segmenter
 from crackkit.segment.spec import METADATA_KEY, SegmenterSpec
 
 TILES_AT_ONCE = min(core_count(), 4)  # each takes about 300 MB
@@ -19,21 +19,37 @@ TILES_AT_ONCE = min(core_count(), 4)  # each takes about 300 MB
 
 def load_exported(path: Path) -> Model:
     try:
-        return _compiled(path.read_bytes(), path)
+        return compile_exported(path.read_bytes(), path)
     except OSError as error:
         raise CrackkitError(f"The model {path} cannot be read: {error}") from error
 
 
-def _compiled(content: bytes, path: Path) -> Model:
+def compile_exported(content: bytes, path: Path) -> Model:
+    """`path` only names the model."""
+    network, metadata = compile_network(content, path, METADATA_KEY)
+    try:
+        spec = SegmenterSpec.from_json(metadata)
+    except ValueError as error:
+        raise CrackkitError(f"The model {path} cannot be read: {error}") from error
+    side_px = spec.resize_px or 2 * spec.stride_px
+    network(np.zeros((side_px, side_px, 3), np.uint8))
+    sha256, reload = hashlib.sha256(content).hexdigest(), partial(compile_exported, content, path)
+    return Model(Segmenter(network, spec), path.name, sha256, reload)
+
+
+def compile_network(content: bytes, path: Path, metadata_key: str) -> tuple[Network, str]:
+    """A function of one input, without the batch axis, and the graph's metadata under that key.
+
+    Call it once before sharing it. OpenVINO's bindings set themselves up on first use, and
+    deadlock if two threads get there at once: one holds a static's guard, the other the GIL.
+    """
     try:
         core = openvino.Core()
         graph = core.read_model(content)
-        spec = SegmenterSpec.from_json(graph.get_rt_info(["framework", METADATA_KEY]).astype(str))
-    except ValueError as error:
-        raise CrackkitError(f"The model {path} cannot be read: {error}") from error
+        metadata = graph.get_rt_info(["framework", metadata_key]).astype(str)
     except RuntimeError as error:
         raise CrackkitError(
-            f"{path} is not a crackkit model. Make one with `crackkit export`."
+            f"{path} is not a crackkit model for this command. Make one with `crackkit export`."
         ) from error
     # Cores work faster on separate tiles than all on one.
     settings = {
@@ -51,9 +67,4 @@ def _compiled(content: bytes, path: Path) -> Model:
         outputs = per_thread.request.infer(rgb[None], share_inputs=True).to_tuple()
         return outputs[0][0] if len(outputs) == 1 else tuple(batch[0] for batch in outputs)
 
-    # OpenVINO's bindings set themselves up on first use, and deadlock if two threads get there
-    # at once: one holds a C++ static's guard, the other the interpreter lock.
-    side_px = spec.resize_px or 2 * spec.stride_px
-    network(np.zeros((side_px, side_px, 3), np.uint8))
-    sha256 = hashlib.sha256(content).hexdigest()
-    return Model(Segmenter(network, spec), path.name, sha256, partial(_compiled, content, path))
+    return network, metadata

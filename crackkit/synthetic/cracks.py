@@ -89,10 +89,15 @@ def _along(rng: Generator, corners_xy: np.ndarray, width_px: float) -> Branch:
     at_px = np.arange(0, reached_px[-1], _STEP_PX)
     axes = [
         np.interp(at_px, reached_px, axis)
-        + rng.uniform(0.05, 0.35) * (2 + width_px) * _wander(rng, len(at_px), 12 + 2 * width_px)
+        + rng.uniform(0.02, 0.3) * (2 + width_px) * _wander(rng, len(at_px), 12 + 2 * width_px)
         for axis in corners_xy.T
     ]
-    return np.column_stack(axes), _widths_px(rng, len(at_px), width_px).clip(0.7)
+    widths_px = width_px * (_widths_px(rng, len(at_px), width_px) / width_px) ** rng.uniform(0.2, 1)
+    if rng.random() < 0.6:
+        # The wall's halves slide apart along the beds, which open far less than the upright joints.
+        rise = abs(np.gradient(np.interp(at_px, reached_px, corners_xy[:, 1]))) / _STEP_PX
+        widths_px *= np.maximum(rise, rng.uniform(0.1, 0.5))
+    return np.column_stack(axes), widths_px.clip(0.7)
 
 
 def _widths_px(rng: Generator, steps: int, width_px: float) -> np.ndarray:
@@ -124,6 +129,9 @@ def _interior(
     darkest = rng.uniform(0.1, 0.62) if is_deep else rng.uniform(0.15, 0.8)
     brightness = (darkest**2 * np.exp(unevenness)).clip(0, 0.8)
     surface = softened(scene, 3 + width_px / 4)
+    roughness = float(abs(scene - surface)[::3, ::3].mean() / surface.mean())
+    if width_px > 4 and not is_deep and rng.random() < min(5 * roughness, 0.65):
+        return _ravelled(rng, scene, surface, roughness, width_px)
     if width_px < 7 and not is_deep and rng.random() < 0.6:
         # A faint crack: barely darker than the surface's own grain, and in places not at all.
         grain = float(np.median(abs(scene - surface)[::3, ::3]) * 1.5 / surface.mean())
@@ -140,3 +148,20 @@ def _interior(
         depth = softened(lit * opening, width_px * 0.1)
         brightness = brightness * 0.7 + depth * rng.uniform(0.05, 0.5)
     return shaded(floor, brightness * (1 + speckle))
+
+
+def _ravelled(
+    rng: Generator, scene: np.ndarray, surface: np.ndarray, roughness: float, width_px: float
+) -> np.ndarray:
+    """In coarse asphalt a crack is a band of dirt and lost binder, with the stones still in it."""
+    shape = scene.shape[0], scene.shape[1]
+    relief = blurred(scene[..., 1] / surface[..., 1].clip(1), 0.8) - 1
+    stones = ((relief / (roughness + 0.02) - rng.uniform(0, 1.5)) * 2).clip(0, 1)
+    patchiness = rng.uniform(0.1, 0.35) * smooth_noise(
+        rng, shape, 5 + width_px * rng.uniform(0.3, 2)
+    )
+    darkening = (rng.uniform(0.3, 0.75) * (1 + patchiness)).clip(0.1, 0.9)
+    grit = 1 + rng.uniform(0, 0.3) * smooth_noise(rng, shape, rng.uniform(1.5, 4))
+    soil = np.float32([1, 0.9, 0.78]) ** rng.choice([0, rng.uniform(0, 1.5)])
+    dirt = shaded((scene + surface) / 2 * soil, (1 - darkening) * grit)
+    return painted(dirt, scene, stones * rng.uniform(0.3, 0.9))

@@ -56,6 +56,19 @@ def seams(rng: Generator, scene: np.ndarray) -> np.ndarray:
     return painted(scene, np.array([75, 60, 40]) * rng.uniform(0.4, 1.6), dirt)
 
 
+def folds(rng: Generator, scene: np.ndarray) -> np.ndarray:
+    """Soft ridges and steps from a trowel or a mould: they wander, but do not open."""
+    shape = _shape(scene)
+    width_px = log_uniform(rng, 5, 110)
+    band = _lines(rng, shape, np.full(3, rng.uniform(0, np.pi)), width_px)
+    band = roughened(rng, band, rng.uniform(0.5, 4), log_uniform(rng, 14, 60))
+    softness_px = log_uniform(rng, 1.2, 6)
+    height_px = (
+        softened(band, softness_px) * softness_px * rng.choice([-1, 1]) * rng.uniform(0.7, 3)
+    )
+    return shaded(scene, sunlit(rng, height_px))
+
+
 def stains(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """Blotches, and the runs that rain or rust leave."""
     shape = _shape(scene)
@@ -160,7 +173,7 @@ def lettering(rng: Generator, scene: np.ndarray) -> np.ndarray:
 
 UNDER_CRACKS = (
     *(joints, seams) * 3,
-    *(stains, pits, object_edge) * 2,
+    *(folds, stains, pits, object_edge) * 2,
     *(marking, scratches, cable, lettering),
 )
 

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from crackkit.synthetic import lookalikes
 from crackkit.synthetic.cracks import add_crack
 from crackkit.synthetic.masonry import Bond, brickwork
-from crackkit.synthetic.noise import Shape, blurred, log_uniform
+from crackkit.synthetic.noise import Shape, blurred, log_uniform, roughened
 from crackkit.synthetic.surfaces import aggregate, chippings, concrete, fair_faced, render
 
 # Each with its share, and the range of its cracks' widths: a hairline is lost among stones.
@@ -15,7 +15,7 @@ _SURFACES = (
     (fair_faced, 0.17, (0.7, 6)),
     (render, 0.1, (1.2, 30)),
     (aggregate, 0.08, (3, 56)),
-    (chippings, 0.23, (4, 70)),
+    (chippings, 0.23, (3, 60)),
     (brickwork, 0.22, (1.5, 36)),
 )
 
@@ -32,7 +32,7 @@ def random_scene(
         scene = brickwork(rng, shape, bond := Bond.random(rng))
     else:
         scene = surface(rng, shape)
-    count = rng.choice([0, 0, 0, 1] if bond else [0, 1, 1, 2, 2, 3])
+    count = rng.choice([0, 0, 1] if bond else [0, 1, 1, 2, 2, 3])
     for choice in rng.integers(len(lookalikes.UNDER_CRACKS), size=count):
         scene = lookalikes.UNDER_CRACKS[choice](rng, scene)
     mask = np.zeros(shape, bool)
@@ -44,6 +44,11 @@ def random_scene(
             corners_xy = bond.stepped_path(rng, shape)
         scene, crack = add_crack(rng, scene, width_px, corners_xy)
         mask |= crack
+    if bond and rng.random() < 0.6:
+        # Old bricks are uneven, and so are the cracks between them.
+        layers = np.dstack([scene, mask]).astype(np.float32)
+        layers = roughened(rng, layers, bond.course_px * rng.uniform(0, 0.04), bond.course_px / 2)
+        scene, mask = layers[..., :3], layers[..., 3] > 0.4
     if rng.random() < 0.2:
         scene = lookalikes.shadow(rng, scene)
     return photographed(rng, blurred(scene, defocus_px)), mask

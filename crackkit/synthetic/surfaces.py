@@ -80,9 +80,9 @@ def aggregate(rng: Generator, shape: Shape) -> np.ndarray:
 
 def chippings(rng: Generator, shape: Shape, largest_px: float | None = None) -> np.ndarray:
     """Angular stones of every size up to the largest, as in worn asphalt."""
-    largest_px = largest_px or log_uniform(rng, 5, 60)
-    count = min(int(rng.uniform(2, 14) * shape[0] * shape[1] / largest_px**2), 4000)
-    radii_px = np.sort(largest_px / 2 * (1 + 30 * rng.random(count)) ** -0.5)
+    largest_px = largest_px or log_uniform(rng, 6, 64)
+    count = min(int(rng.uniform(4, 26) * shape[0] * shape[1] / largest_px**2), 5000)
+    radii_px = np.sort(largest_px / 2 * (1 + log_uniform(rng, 6, 40) * rng.random(count)) ** -0.5)
     turns = np.linspace(0, 2 * np.pi, 6, endpoint=False) + rng.uniform(0, 0.9, (count, 6))
     corners = np.cos(turns) + 1j * np.sin(turns) * rng.uniform(0.45, 1, (count, 1))
     corners *= (radii_px * np.exp(2j * np.pi * rng.random(count)))[:, None]

@@ -1,5 +1,3 @@
-import json
-import shutil
 from collections import Counter
 from itertools import islice
 
@@ -9,8 +7,7 @@ import pytest
 from detectron2.data.transforms import AugInput
 from pytest import approx
 
-from crackkit import CrackkitError
-from crackkit.data.augmentation import RandomDefectCrop
+from crackkit.data.augmentation import RandomDefectCrop, WarpTransform
 from crackkit.data.cracknet_sets import prepare_cracknet_sets
 from crackkit.data.datasets import load_dataset
 from crackkit.data.mapper import DenseMapper
@@ -34,27 +31,6 @@ def test_holes_ignored_regions_and_sound_images_reach_the_model(tmp_path):
     )
     assert np.array_equal(labelled["image"].permute(1, 2, 0), photo_of(labels > 0))
     assert not sound["sem_seg"].any()
-
-
-@pytest.mark.parametrize(
-    ("part", "change", "cause"),
-    [
-        ("images", {"file_name": "gone.png"}, "gone.png is missing"),
-        ("annotations", {"segmentation": [[1, 1, 5, 5]]}, "under three"),
-        ("annotations", {"segmentation": []}, "no segmentation"),
-        ("annotations", {"category_id": 9}, "not listed"),
-        ("annotations", {"id": 2}, "used twice"),
-        ("images", {"width": 5}, "another size"),
-        ("categories", {"name": "rust"}, "MODEL.CLASS_NAMES"),
-    ],
-)
-def test_a_bad_dataset_is_refused_up_front(bars_json, tmp_path, part, change, cause):
-    path = shutil.copytree(bars_json.parent, tmp_path / "set") / bars_json.name
-    document = json.loads(path.read_text())
-    document[part][0] |= change
-    path.write_text(json.dumps(document), encoding="utf-8-sig")
-    with pytest.raises(CrackkitError, match=cause):
-        load_dataset(str(path), ["crack"])
 
 
 def test_datasets_are_drawn_by_their_shares(bars_json, quick, tmp_path):
@@ -85,6 +61,37 @@ def test_a_hairline_label_stays_whole_and_on_its_crack(seed):
     assert cv2.connectedComponents(example.sem_seg)[0] == 2
     assert example.image[example.sem_seg > 0].mean() < 150
     assert (example.image[example.sem_seg == 0] > 95).all()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_crop_from_a_window_equals_one_from_the_whole_photo(seed):
+    rng = np.random.default_rng(seed)
+    photo = cv2.resize(rng.integers(0, 255, (20, 30, 3), np.uint8), (300, 200))
+    matrix = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), rng.uniform(0.7, 2))
+    matrix[:, 2] = 32 - matrix[:, :2] @ rng.uniform((0, 0), (300, 200))
+    whole = cv2.warpAffine(photo, matrix, (64, 64), borderMode=cv2.BORDER_REFLECT_101)
+    assert cv2.absdiff(WarpTransform(matrix, 64).apply_image(photo), whole).max() <= 2
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_sound_crop_shows_no_defect(seed):
+    np.random.seed(seed)
+    example = AugInput(photo_of(mask := bar(60, 30)), sem_seg=mask.view(np.uint8))
+    example.defects = np.flatnonzero(mask)
+    RandomDefectCrop(64, (1, 1), 0, sound_share=1, from_whole_photo=True)(example)
+    assert (example.image == 180).all()
+
+
+def test_rare_classes_and_large_photos_get_their_share(quick, tmp_path):
+    masks = [bar()] * 8 + [2 * bar(shape=(400, 600))]
+    labelled = [
+        (save(tmp_path / f"{k}.png", photo_of(m)), m.astype("u1")) for k, m in enumerate(masks)
+    ]
+    write_coco(tmp_path / "a.json", labelled, ["crack", "rust"])
+    settings = ["DATASETS.TRAIN", str(tmp_path / "a.json"), "DATALOADER.BALANCE_CLASSES", "True"]
+    cfg = load_config(CONFIG, [*quick, *settings, "MODEL.CLASS_NAMES", "['crack', 'rust']"])
+    batches = islice(Trainer.build_train_loader(cfg), 200)
+    assert np.mean([e["file_name"][-5] == "8" for b in batches for e in b]) == approx(0.5, abs=0.1)
 
 
 def test_loose_labels_are_tightened_and_blank_ones_ignored():

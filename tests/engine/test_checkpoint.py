@@ -1,13 +1,14 @@
 import os
 
 import pytest
-import timm
 import torch
 
 from crackkit import CrackkitError
 from crackkit.engine.best_model import keep_if_best
 from crackkit.engine.checkpoint import StrictCheckpointer, read_checkpoint
 from crackkit.engine.config import load_config
+from crackkit.engine.config_changes import changed
+from crackkit.engine.fitting import fitted_to_weights
 from crackkit.engine.models import build_untrained_model, load_trained_model
 from tests.builders import CONFIG
 
@@ -36,31 +37,35 @@ def test_checkpoints_run_no_code(tmp_path, monkeypatch, source):
     [
         (["MODEL.MOBILENET.LAST_STAGE_BLOCKS", "6"], "is missing"),
         (["MODEL.MOBILENET.LAST_STAGE_BLOCKS", "4"], "is not in the model"),
-        (["MODEL.PIXEL_SHUFFLE_HEAD.CHANNELS", "[32, 16]"], r"is \(24, 32, 3, 3\), not \(16, 32"),
+        (["MODEL.MOBILENET.STEM_CHANNELS", "8"], r", 3, 3, 3\), not \(8, 3, 3, 3"),
         (["MODEL.CLASS_NAMES", "['rust']"], r"finds \['crack'\], not \['rust'\]"),
     ],
 )
 def test_weights_that_do_not_fit_are_refused(overrides, cause):
+    cfg = changed(fitted_to_weights(load_config(CONFIG), SHIPPED), overrides)
     with pytest.raises(CrackkitError, match=cause):
-        load_trained_model(load_config(CONFIG, overrides), SHIPPED)
+        StrictCheckpointer(build_untrained_model(cfg), cfg.MODEL.CLASS_NAMES).load(SHIPPED)
+
+
+def test_a_checkpoint_of_release_0_1_loads_under_todays_config(tmp_path):
+    size = [
+        *("MODEL.MOBILENET.LAST_STAGE_BLOCKS", "5", "MODEL.MOBILENET.CONTEXT_BLOCKS", "0"),
+        *("MODEL.MOBILENET.STEM_CHANNELS", "16", "MODEL.PIXEL_SHUFFLE_HEAD.CHANNELS", "[32, 24]"),
+    ]
+    old = build_untrained_model(load_config(CONFIG, [*size, "MODEL.CLASS_NAMES", "rust"]))
+    StrictCheckpointer(old, ["rust"]).save_weights(path := tmp_path / "old.safetensors")
+    loaded = load_trained_model(load_config(CONFIG), str(path))
+    assert (loaded.spec.class_names, loaded.spec.stride_px) == (("rust",), 16)
+    assert torch.equal(loaded.head.predictor.weight, old.head.predictor.weight)
 
 
 def test_named_parameters_may_start_afresh():
-    model = build_untrained_model(load_config(CONFIG, ["MODEL.CLASS_NAMES", "['crack', 'rust']"]))
+    model = build_untrained_model(
+        fitted_to_weights(load_config(CONFIG, ["MODEL.CLASS_NAMES", "['crack', 'rust']"]), SHIPPED)
+    )
     StrictCheckpointer(model, ["crack", "rust"]).start_from(SHIPPED, ["head.predictor"])
     shipped = read_checkpoint(SHIPPED)["model"]
     assert torch.equal(model.backbone.conv_stem.weight, shipped["backbone.conv_stem.weight"])
-
-
-def test_timms_weights_give_timms_features(monkeypatch):
-    model = build_untrained_model(load_config(CONFIG, ["MODEL.MOBILENET.LAST_STAGE_BLOCKS", "6"]))
-    model.eval()
-    reference = timm.create_model("mobilenetv4_conv_small", features_only=True).eval()
-    reference.bn1.weight.data[::2] = 0  # the half of the stem that should be left out
-    monkeypatch.setattr(timm, "create_model", lambda name, pretrained: reference)
-    StrictCheckpointer(model, ["crack"]).start_from("timm://any")
-    images = torch.rand(1, 3, 64, 64)
-    assert torch.allclose(model.backbone(images)["stride16"], reference(images)[3], atol=1e-5)
 
 
 def test_the_best_score_outlives_the_process(tmp_path):

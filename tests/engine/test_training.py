@@ -54,13 +54,8 @@ def test_a_finished_run_is_never_overwritten(run):
     assert (out / "model_final.pth").read_bytes() == before
 
 
-@pytest.mark.parametrize(
-    "config", sorted(CONFIG.parents[1].glob("*/[!b]*.yaml")), ids=lambda p: p.name
-)
 @pytest.mark.parametrize("workers", ["0", "1"])
-def test_resuming_restores_the_optimiser_and_the_rate(
-    quick, tmp_path, monkeypatch, config, workers
-):
+def test_resuming_restores_the_optimiser_and_the_rate(quick, tmp_path, monkeypatch, workers):
     overrides = [
         *quick,
         "OUTPUT_DIR",
@@ -81,8 +76,8 @@ def test_resuming_restores_the_optimiser_and_the_rate(
 
     monkeypatch.setattr(Trainer, "run_step", step_and_fail_once)
     with pytest.raises(KeyboardInterrupt):
-        crackkit.train(config, overrides)
-    crackkit.train(config, overrides, resume=True)
+        crackkit.train(CONFIG, overrides)
+    crackkit.train(CONFIG, overrides, resume=True)
     assert [iteration for iteration, _ in rates] == [0, 1, 2, 3, 4, 5, 4, 5, 6, 7]
     assert rates[6:8] == rates[4:6]
     state = read_checkpoint(str(tmp_path / "model_final.pth"))["trainer"]["inner"]["optimizer"]

@@ -24,6 +24,23 @@ def test_loss_values():
     assert losses(40 * (labels[:, None] - 0.5), labels) == approx([0, 0], abs=1e-6)
 
 
+def test_the_line_loss_charges_gaps_and_false_lines_but_not_a_shift():
+    labels = torch.zeros(1, 64, 64, dtype=torch.uint8)
+    labels[:, 10] = 1
+
+    def line_loss(*windows):
+        logits = torch.full((1, 1, 64, 64), -20.0)
+        for window in windows:
+            logits[0, 0][window] = 20
+        return DenseLosses(defect_weight=1, dice_weight=0, centreline_weight=1)(logits, labels)[
+            "loss_line"
+        ].item()
+
+    assert line_loss(13) == approx(0, abs=1e-6)
+    assert line_loss((10, slice(32))) == approx(4 * 20 / 64)
+    assert line_loss(10, 50) == approx(8 * 20 / 64)
+
+
 def test_an_all_ignored_batch_costs_nothing():
     assert losses(torch.ones(2, 1, 4, 4), torch.full((2, 4, 4), IGNORED)) == [0, 0]
 

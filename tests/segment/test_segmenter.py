@@ -55,4 +55,11 @@ def test_the_spec_round_trips_and_refuses_a_later_format():
     text = spec(coarse_factors=(4, 16)).to_json()
     assert SegmenterSpec.from_json(text) == spec(coarse_factors=(4, 16))
     with pytest.raises(ValueError, match="newer crackkit"):
-        SegmenterSpec.from_json(text.replace('"format_version": 1', '"format_version": 2'))
+        SegmenterSpec.from_json(text.replace('"format_version": 2', '"format_version": 3'))
+
+
+def test_a_spec_of_format_1_is_read():
+    text = """{"format_version": 1, "class_names": ["crack"], "stride_px": 16, "tile_px": 64,
+        "margin_px": 16, "threshold": 0.5, "peak_threshold": 0.5, "min_span_px": 0,
+        "coarse_factors": [], "coarse_min_width_px": 7}"""
+    assert SegmenterSpec.from_json(text) == spec()

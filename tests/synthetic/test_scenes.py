@@ -3,6 +3,7 @@ import pytest
 from pytest import approx
 
 from crackkit.synthetic.cracks import add_crack
+from crackkit.synthetic.road_defects import road_scene
 from crackkit.synthetic.scenes import random_scene
 from crackkit.synthetic.shapes import random_figure
 
@@ -27,3 +28,9 @@ def test_the_mask_lies_on_the_dark_line(width_px):
 def test_drawn_shapes_have_the_area_they_claim(kind):
     figure = random_figure(np.random.default_rng(0), kind, 9, 33)
     assert figure.mask().sum() == approx(figure.length_px * figure.mean_width_px, 0.01)
+
+
+def test_road_scenes_have_four_classes_each_in_its_place():
+    maps = np.stack([road_scene(np.random.default_rng(k), (96, 96))[1] for k in range(30)])
+    assert set(np.unique(maps[:, :19])) == {0, 3, 4}
+    assert set(np.unique(maps[:, 34:])) == {0, 1, 2}

@@ -77,7 +77,11 @@ class DenseTask(Task):
         return loaders.build_test_loader(cfg, name, self.mapper_type(cfg, is_train=False))
 
     def evaluator(self, cfg: CfgNode, name: str) -> Any:
-        return DenseEvaluator(cfg.MODEL.CLASS_NAMES)
+        return DenseEvaluator(
+            cfg.MODEL.CLASS_NAMES,
+            verdicts=cfg.MODEL.DENSE.RESIZE_PX > 0,
+            defects=cfg.TEST.DEFECT_SCORES,
+        )
 
     def segmenter(self, model: Any) -> Segmenter:
         return model.segmenter()

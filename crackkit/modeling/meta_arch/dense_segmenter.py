@@ -9,6 +9,7 @@ from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY, Backbone, build_backbone, build_sem_seg_head
 from torch import Tensor, nn
 
+from crackkit.modeling.cuda_graph import recorded
 from crackkit.modeling.layers.preparation import build_preparation
 from crackkit.modeling.losses import DenseLosses
 from crackkit.modeling.segmenting import spec_of
@@ -35,8 +36,11 @@ class DenseSegmenter(nn.Module):
         pixel_mean: Sequence[float],
         pixel_std: Sequence[float],
         preparation: nn.Module | None = None,
+        cuda_graph: bool = False,
     ) -> None:
         super().__init__()
+        self._cuda_graph = cuda_graph
+        self._replay: Callable[..., dict[str, Tensor]] | None = None
         self.backbone, self.head, self.losses, self.spec = backbone, head, losses, spec
         # Saved with the weights, so that no config can pair them with other preprocessing.
         self.preparation = preparation or nn.Identity()
@@ -54,6 +58,7 @@ class DenseSegmenter(nn.Module):
             "spec": spec_of(cfg, backbone),
             "pixel_mean": cfg.MODEL.PIXEL_MEAN,
             "pixel_std": cfg.MODEL.PIXEL_STD,
+            "cuda_graph": cfg.SOLVER.CUDA_GRAPH and cfg.MODEL.DEVICE != "cpu",
         }
 
     def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Any]]:
@@ -63,7 +68,10 @@ class DenseSegmenter(nn.Module):
             return [vars(self.segmenter().find(photo.numpy())) for photo in photos]
         device = self.pixel_mean.device
         labels = torch.stack([example["sem_seg"] for example in batch])
-        return self.training_losses(torch.stack(photos).to(device), labels.to(device))
+        inputs = torch.stack(photos).to(device), labels.to(device)
+        if self._cuda_graph and self._replay is None:
+            self._replay = recorded(self, "training_losses", *inputs)
+        return (self._replay or self.training_losses)(*inputs)
 
     def training_losses(self, photos: Tensor, labels: Tensor) -> dict[str, Tensor]:
         return self.losses(self.head(self.features(photos)), labels)
