@@ -19,6 +19,8 @@ from crackkit.formats.labels import IGNORED, Labels, category_name, checked_poin
 
 Json = dict[str, Any]
 
+_KEYS_OF_0_1 = ["info", "images", "annotations", "categories"]
+
 
 def write_coco(
     path: Path, labelled_images: Iterable[tuple[Path, np.ndarray]], class_names: Sequence[str]
@@ -160,7 +162,11 @@ def read_coco(document: Json) -> CocoFile:
         raise ValueError("a category id is used twice")
     id_uses = Counter(image["id"] for image in document["images"])
     annotations, used, faults = defaultdict(list), set(), []
+    # crackkit 0.1 wrote just these keys, and its ignored regions as crowds without `ignore`.
+    is_own = list(document) == _KEYS_OF_0_1 and document["info"] == {}
     for fields in document.get("annotations") or []:
+        if is_own and fields.get("iscrowd") and "attributes" not in fields:
+            fields = fields | {"ignore": 1}
         annotations[fields.get("image_id")].append(fields)
         used.add(fields.get("category_id"))
         if fields.get("image_id") not in id_uses:

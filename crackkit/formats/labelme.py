@@ -49,8 +49,9 @@ def read_labelme(document: Json, photo_shape: tuple[int, int] | None = None) -> 
             category, group_id = category_name(drawn["label"]), drawn.get("group_id")
             is_alone = group_id is None or category == BACKGROUND
             key = number if is_alone else (category, group_id)
-            group = groups.setdefault(key, _Group(f"shape {number}", category, group_id))
+            group = groups.get(key) or _Group(f"shape {number}", category, group_id)
             _add_shape(group, drawn, drawing.shape)
+            groups[key] = group
     places_of_group: dict[Any, list[int]] = defaultdict(list)
     cuts = []
     for group in groups.values():

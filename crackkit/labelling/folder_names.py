@@ -61,12 +61,12 @@ def pairing_key(name: str) -> str:
     """The same for `train/images/A.jpg` and `masks/train/a_mask.png`."""
     *folders, file_name = name.split("/")
     kept = [
-        _tidy(folder)
+        split_of(f"{folder}/")
+        or ("" if (_LABEL_WORDS | _PHOTO_WORDS).intersection(_words(folder)) else _tidy(folder))
         for folder in folders
-        if (_LABEL_WORDS | _PHOTO_WORDS).isdisjoint(_words(folder)) and not split_of(f"{folder}/")
     ]
     stem = re.sub(r"(^|[-_ .])(image|img)$", "", _MASK_ENDING.sub("", _stem(file_name)))
-    return "/".join([*filter(None, [split_of(name)]), *kept, stem or "_"])
+    return "/".join([*filter(None, kept), stem or "_"])
 
 
 def _stem(file_name: str) -> str:

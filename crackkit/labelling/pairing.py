@@ -60,7 +60,8 @@ def read_pairs(
             partner.photo = partner.photo or example.photo
     predicted.examples = [example for example in predicted.examples if id(example) in wanted]
 
-    reviews = Review(true, reading), Review(predicted, reading)
+    spellings: dict[str, str] = {}
+    reviews = [Review(side, reading, spellings=spellings) for side in (true, predicted)]
     labelled, found = (
         {
             id(entry.example): drawing

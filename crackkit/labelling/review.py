@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -50,6 +51,8 @@ class Review:
     problems: list[Problem] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
     class_names: list[str] = field(default_factory=list)
+    spellings: dict[str, str] = field(default_factory=dict)  # by folded name
+    _merged: dict[str, str] = field(default_factory=dict)
     class_warnings: list[Problem] = field(default_factory=list)
     # Classes that `reading.classes` does not list: where each is, and how often.
     unlisted: dict[str, Counter[str]] = field(default_factory=dict)
@@ -57,6 +60,8 @@ class Review:
     def read(self, *, progress: bool, with_photos: bool = True) -> Iterator[tuple[Entry, Drawing]]:
         """Without photos, they are opened only for their size and only where that is needed."""
         self.problems += self.found.problems
+        for name in self.reading.classes or ():
+            self.spellings.setdefault(_folded(name), name)
         seen: Counter[str] = Counter()
         mask_values: dict[str, Example] = {}
         labelled: dict[tuple[str, str | None], Example] = {}
@@ -118,7 +123,7 @@ class Review:
                 raise ValueError("its imageData is not a readable image") from error
             marks = fingerprint(rgb)
             # LabelMe shows the embedded photo. It is often a poorer copy of the one on disk.
-            return shape, marks, not _holds(example, shape, marks)
+            return shape, marks, not _holds(example, embedded, shape, marks)
         if example.photo and with_photos:
             shape, rgb = read_preview(example.photo)
             return shape, fingerprint(rgb), False
@@ -127,7 +132,8 @@ class Review:
         if not self.reading.without_photos:
             raise CrackkitError(
                 f"{example.label_file}: the photo for {example.name} is missing, or several "
-                "have its name. Put it beside its labels, or name its folder with --photos."
+                "have its name. Put it beside its labels, name its folder with --photos, or add "
+                "--without-photos."
             )
         return None, None, False
 
@@ -151,7 +157,12 @@ class Review:
         return True
 
     def _renamed(self, name: str) -> str:
-        return category_name(self.reading.rename[name]) if name in self.reading.rename else name
+        """Names that differ only in letter case are one class, spelled as it was first."""
+        name = category_name(self.reading.rename.get(name, name))
+        first = self.spellings.setdefault(_folded(name), name)
+        if first != name:
+            self._merged[name] = first
+        return first
 
     def _refuse_unnamed_values(self, first_with: dict[str, Example]) -> None:
         """Each mask may hold one value and the set still have several classes."""
@@ -179,13 +190,14 @@ class Review:
             for name in self.reading.classes or declared
             if name not in used and used
         ]
+        warnings += [
+            f"The class {name!r} is taken as {first!r}. To choose the spelling, use --rename."
+            for name, first in self._merged.items()
+        ]
         for one, other in combinations(self.class_names[:_MOST_CLASSES_COMPARED], 2):
-            letters = [[c for c in name.casefold() if not c.isdigit()] for name in (one, other)]
-            is_numbered = letters[0] == letters[1] and one.casefold() != other.casefold()
-            if (
-                not is_numbered
-                and difflib.SequenceMatcher(None, letters[0], letters[1]).ratio() >= 0.8
-            ):
+            letters = [[c for c in _folded(name) if not c.isdigit()] for name in (one, other)]
+            likeness = difflib.SequenceMatcher(None, letters[0], letters[1]).ratio()
+            if 0.8 <= likeness < 1:  # `grade 1` and `grade 2` are meant to differ
                 rarer, commoner = sorted((one, other), key=seen.__getitem__)
                 warnings.append(
                     f"The classes {rarer!r} and {commoner!r} are spelled alike. If they are one, "
@@ -210,13 +222,21 @@ def in_order(
                 yield result
 
 
-def _holds(example: Example, shape: Shape, marks: np.ndarray) -> bool:
-    """Whether the photo on disk is this one."""
-    try:
-        own_shape, rgb = read_preview(example.photo) if example.photo else (None, None)
-    except CrackkitError:
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _holds(example: Example, embedded: bytes, shape: Shape, marks: np.ndarray) -> bool:
+    """Whether the photo on disk is the embedded one."""
+    if example.photo is None:
         return False
-    return rgb is not None and own_shape == shape and is_same_photo(fingerprint(rgb), marks)
+    try:
+        if example.photo.read_bytes() == embedded:
+            return True
+        own_shape, rgb = read_preview(example.photo)
+    except (CrackkitError, OSError):
+        return False
+    return own_shape == shape and is_same_photo(fingerprint(rgb), marks)
 
 
 def _size_mismatch(example: Example, photo_shape: Shape | None, label_shape: Shape) -> str:

@@ -32,6 +32,8 @@ def find_labels(source: Path, reading: Reading, out: Path | None = None) -> Labe
         class_value(spelled)
     if own_names(source):
         return _findings(source, reading)
+    if source.suffix.lower() in (".yaml", ".yml") and source.is_file():
+        source = source.parent  # YOLO users name a set by its data.yaml
     files = _files(source, out)
     images = _with_suffix(files, IMAGE_SUFFIXES)
     masks = _masks(images, source, reading)

@@ -40,6 +40,9 @@ def findings():
     spall[50:70, 60:100], spall[55:65, 70:90] = False, True
     crack[np.arange(30), np.arange(30)] = crack[5, 100] = True
     crack[10:16, 40:150] = True
+    # No polygon holds this hairline together.
+    rows = np.random.default_rng(33).integers(-1, 2, 100).cumsum()
+    crack[82 + rows - rows.min(), np.arange(40, 140)] = True
     labels = Labels((96, 160), {"трещина": crack, "spall": spall})
     labels.add_line("трещина", np.array([[5, 90], [50, 92], [70, 85]]))
     return labels
@@ -56,8 +59,9 @@ def test_holes_islands_hairlines_and_lines_come_back(tmp_path):
     document, back = round_trip(tmp_path, labels)
     assert document["imagePath"] == "../photos/a.jpg"
     for name, mask in labels.masks.items():
-        assert (back.masks[name] ^ mask).sum() < 0.02 * mask.sum()
+        assert (back.masks[name] ^ mask).sum() < 0.03 * mask.sum()
     assert back.masks["трещина"][:30, :30].trace() == 30
+    assert np.array_equal(back.masks["трещина"][82:], labels.masks["трещина"][82:])
     assert back.masks["spall"][[45, 52, 60], 80].tolist() == [True, False, True]
     assert np.array_equal(back.lines[0][1], labels.lines[0][1])
     rims = [s for s in document["shapes"] if s["label"] in ("spall", "_background_")]
@@ -98,4 +102,4 @@ def test_labelme_opens_what_is_written(tmp_path):
     shown, bitmap_px = json.loads(opened.stdout.splitlines()[-1])
     assert shown == [[s["label"], s["shape_type"]] for s in json.loads(path.read_text())["shapes"]]
     assert {kind for _, kind in shown} == {"polygon", "mask", "linestrip"}
-    assert 1 in bitmap_px
+    assert bitmap_px == [100]

@@ -51,6 +51,7 @@ def test_one_pass_lists_every_problem(flawed, tmp_path, capsys):
         "flat.json: shape 1 has a polygon that covers no pixel; it is kept as a line",
     ):
         assert expected in listed
+    assert listed.count("twice.json") == 2
     printed = capsys.readouterr()
     assert printed.err == listed
     assert "2 in 2" in printed.out

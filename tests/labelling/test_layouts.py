@@ -113,6 +113,13 @@ def test_a_value_for_each_mask_is_not_taken_for_one_class(tmp_path):
     assert "b.png: it also holds 2" in summary.problems[0].text
 
 
+def test_a_yolo_set_may_be_named_by_its_yaml(tmp_path):
+    save(tmp_path / "in/images/a.jpg", scene(0))
+    write(tmp_path / "in/labels/a.txt", YOLO_ROW)
+    summary, _ = converted(write(tmp_path / "in/data.yaml", "names: [no]"), tmp_path)
+    assert summary.splits["train"].instances == {"no": 1}
+
+
 def test_a_mask_folder_for_each_class(tmp_path):
     save(tmp_path / "in/images/a.jpg", scene(0))
     save(tmp_path / "in/masks_crack/a.png", MASK)
@@ -145,9 +152,14 @@ def test_groups_are_instances_and_lines_stay_lines_however_often_converted(tmp_p
     assert summary.class_names == ["crack"]
 
 
-def test_label_maps_keep_their_ignored_regions(tmp_path):
+@pytest.mark.parametrize("is_of_first_release", [False, True])
+def test_label_maps_keep_their_ignored_regions(tmp_path, is_of_first_release):
     label_map = np.where(bar(50), 1, MASK * IGNORED).astype(np.uint8)
     write_coco(tmp_path / "a.json", [(save(tmp_path / "a.jpg", scene(0)), label_map)], ["crack"])
+    if is_of_first_release:
+        document = json.loads((tmp_path / "a.json").read_text().replace(', "ignore": 1', ""))
+        keys = ("info", "images", "annotations", "categories")
+        write(tmp_path / "a.json", {key: document[key] for key in keys})
     found = converted(tmp_path / "a.json", tmp_path)[1]["a"]
     assert [instance.category for instance in found.instances] == ["crack", "__ignore__"]
 
@@ -208,15 +220,23 @@ def test_the_photo_of_a_broken_file_never_counts_as_sound(tmp_path):
 
 def test_classes_are_renamed_merged_and_selected(tmp_path):
     save(tmp_path / "in/a.jpg", scene(0))
-    names = ["rust", "crack", "Crack", "moss"]
+    names = ["rust", "crack", "cracks", "moss", "RUST"]
     write(tmp_path / "in/a.json", labelme("a.jpg", *(shape(label=name) for name in names)))
-    assert "'Crack' and 'crack' are spelled alike" in str(converted(tmp_path / "in", tmp_path)[0])
+    summary, _ = converted(tmp_path / "in", tmp_path)
+    assert summary.class_names == ["crack", "cracks", "moss", "rust"]
+    assert "'RUST' is taken as 'rust'" in summary.problems[0].text
+    assert "'crack' and 'cracks' are spelled alike" in summary.problems[1].text
     summary, found = converted(
-        tmp_path / "in", tmp_path, rename={"Crack": "crack"}, classes=["rust", "crack"]
+        tmp_path / "in", tmp_path, rename={"cracks": "crack"}, classes=["rust", "crack"]
     )
-    assert [instance.category for instance in found["a"].instances] == ["rust", "crack", "crack"]
+    assert [instance.category for instance in found["a"].instances] == [
+        "rust",
+        "crack",
+        "crack",
+        "rust",
+    ]
     assert summary.class_names == ["rust", "crack"]
-    assert "1 labels of the class 'moss' are left out" in summary.problems[0].text
+    assert "1 labels of the class 'moss' are left out" in summary.problems[-2].text
 
 
 def test_roboflows_project_category_is_no_class():
