@@ -8,21 +8,27 @@ import torch
 
 from crackkit.engine.config import load_config
 from crackkit.engine.models import load_trained_model
+from crackkit.engine.tasks.tile_task import cutting_of
 from crackkit.screening.scored_tiles import read_labelled, score_tiles
-from crackkit.screening.stages import TILE_PX, ClassifierStage, SegmenterStage
+from crackkit.screening.stages import TILE_PX, SegmenterStage
 
 
-def torch_network(model):
-    @torch.inference_mode()
-    def network(rgb):
-        tiles = torch.from_numpy(rgb)[None].to(next(model.buffers()).device)
-        return model.outputs(tiles)[0].cpu().numpy()
-
-    return network
+@torch.inference_mode()
+def logits_of(model, tiles):
+    batches = torch.from_numpy(np.array(tiles)).to(model.pixel_mean.device).split(32)
+    return torch.cat([model.outputs(batch) for batch in batches]).cpu().numpy()
 
 
 def trained_model(run, checkpoint="model_final.pth"):
     return load_trained_model(load_config(run / "config.yaml"), str(run / checkpoint))
+
+
+def scores(run, model, photos):
+    if hasattr(model, "segmenter"):
+        return score_tiles(photos, [SegmenterStage(run.name, model.segmenter())], TILE_PX).scores[0]
+    cutting = cutting_of(load_config(run / "config.yaml"))
+    logits = logits_of(model, [tile for photo in photos for tile, _ in cutting.tiles(photo)])
+    return logits[:, 1] - logits[:, 0]
 
 
 def main():
@@ -31,17 +37,8 @@ def main():
     parser.add_argument("run", type=Path, help="the stage's OUTPUT_DIR; gets scores.npz")
     args = parser.parse_args()
     model = trained_model(args.run)
-    if hasattr(model, "segmenter"):
-        stage = SegmenterStage(args.run.name, model.segmenter())
-    else:
-        stage = ClassifierStage(args.run.name, torch_network(model), model.spec)
-    scores = {
-        split: score_tiles(read_labelled(args.dataset / f"{split}.json"), [stage], TILE_PX).scores[
-            0
-        ]
-        for split in ("val", "test")
-    }
-    np.savez(args.run / "scores.npz", **scores)
+    sets = {split: read_labelled(args.dataset / f"{split}.json") for split in ("val", "test")}
+    np.savez(args.run / "scores.npz", **{k: scores(args.run, model, v) for k, v in sets.items()})
 
 
 if __name__ == "__main__":

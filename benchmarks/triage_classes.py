@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 from common import print_table
-from screening_stage_scores import torch_network, trained_model
+from screening_stage_scores import logits_of, trained_model
 
-from crackkit.anomalies.voters import Voters
+from crackkit.anomalies.voters import vote
 from crackkit.data.tile_bank import tile_bank
 from crackkit.engine.config import load_config
 from crackkit.engine.tasks.tile_task import cutting_of
@@ -21,11 +21,10 @@ def main():
     args = parser.parse_args()
     folds = sorted(args.run.glob("fold*"))
     models = [trained_model(fold, "model_best.pth") for fold in folds]
-    voters = Voters([torch_network(model) for model in models], models[0].spec)
-    names, rows = ["sound", *voters.spec.class_names], []
+    names, rows = ["sound", *models[0].spec.class_names], []
     for test in args.tests:
         bank = tile_bank(str(test), cutting_of(load_config(folds[0] / "config.yaml")))
-        chosen = np.array([voters.chances(tile).argmax() for tile in bank.pixels])
+        chosen = vote(np.array([logits_of(model, bank.pixels) for model in models])).argmax(axis=1)
         for class_id in np.unique(bank.classes):
             own = bank.classes == class_id
             called = np.bincount(chosen[own], minlength=len(names))

@@ -15,8 +15,11 @@ class Voters:
     spec: ClassifierSpec
 
     def chances(self, tile: np.ndarray) -> np.ndarray:
-        """The mean of the networks' probabilities: for sound, then for each class."""
         shown = resized(tile, self.spec.input_px, self.spec.input_px)
-        logits = np.array([network(shown) for network in self.networks], float)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return (odds / odds.sum(axis=1, keepdims=True)).mean(axis=0)
+        return vote(np.array([network(shown) for network in self.networks], float))
+
+
+def vote(logits: np.ndarray) -> np.ndarray:
+    """The mean probabilities, of sound and then of each class, from (networks, ..., classes)."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return (odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0)
