@@ -1,4 +1,4 @@
-# Takes the place of VGG16 and ResNet-50 where there is no GPU.
+# The recommended classifier where there is no GPU.
 _BASE_: base.yaml
 VERSION: 2
 MODEL:

@@ -13,6 +13,8 @@ from crackkit.modeling.meta_arch.anomaly_scorer import AnomalyScorer
 
 _SEEDING_STEPS = 32  # the prototypes start as cells from this many batches
 _VARIANCE_FLOOR = 0.01  # of the mean variance; directions that never vary would amplify noise
+_MEMORY = 0.95  # of a step's distances by the next, as the prototypes move
+_PRIOR_CELLS = 20  # a prototype with fewer takes mostly the spread of all
 
 
 @META_ARCH_REGISTRY.register()
@@ -25,6 +27,8 @@ class FeatureScorer(AnomalyScorer):
     mean: Tensor
     second_moment: Tensor
     whitening: Tensor
+    distance_sums: Tensor
+    cell_counts: Tensor
     error_power = 2  # sound places are never at distance 0; this sets them well under the rest
 
     @configurable
@@ -51,6 +55,8 @@ class FeatureScorer(AnomalyScorer):
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("second_moment", torch.zeros(width, width))
         self.register_buffer("whitening", torch.eye(width))
+        self.register_buffer("distance_sums", torch.zeros(prototype_count))
+        self.register_buffer("cell_counts", torch.zeros(prototype_count))
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
@@ -77,8 +83,22 @@ class FeatureScorer(AnomalyScorer):
             if self.training:
                 self._fit(cells.float().flatten(0, 2))
             white = (cells.float() - self.mean) @ self.whitening
-            nearest = (self.prototypes.square().sum(1) - 2 * white @ self.prototypes.T).amin(dim=3)
-            return (white.square().sum(dim=3) + nearest).clamp(min=0) / self.mean.shape[0]
+            partial, nearest = (
+                self.prototypes.square().sum(1) - 2 * white @ self.prototypes.T
+            ).min(3)
+            distances = (white.square().sum(dim=3) + partial).clamp(min=0)
+            if self.training:
+                self._note_spread(distances.detach().flatten(), nearest.flatten())
+            return distances / self._spreads()[nearest]
+
+    def _spreads(self) -> Tensor:
+        """Each prototype's usual squared distance. Markings vary far more than bare surface does."""
+        usual = (self.distance_sums.sum() + 1) / (self.cell_counts.sum() + 1)
+        return (self.distance_sums + _PRIOR_CELLS * usual) / (self.cell_counts + _PRIOR_CELLS)
+
+    def _note_spread(self, distances: Tensor, nearest: Tensor) -> None:
+        self.distance_sums.mul_(_MEMORY).index_add_(0, nearest, distances)
+        self.cell_counts.mul_(_MEMORY).index_add_(0, nearest, torch.ones_like(distances))
 
     @torch.no_grad()
     def _fit(self, cells: Tensor) -> None:
