@@ -1,6 +1,7 @@
 """A grey image too large for memory, of which only the blocks that matter are held."""
 
 import tempfile
+import threading
 
 import numpy as np
 
@@ -31,20 +32,28 @@ class Blocks:
         self._pixels[0] = 0
 
     def interpolate(self, x: np.ndarray, y: np.ndarray, *, extend_edges: bool) -> np.ndarray:
-        corners = []
-        for at, side in zip((y, x), self.shape, strict=True):
-            before = np.floor(at)
-            share, before = (at - before).astype(np.float32), before.astype(np.int32)
-            pair = [(before, 1 - share), (before + 1, share)]
-            if not extend_edges:
-                pair = [(k, weight * ((k >= 0) & (k < side))) for k, weight in pair]
-            corners.append([(k.clip(0, side - 1), weight) for k, weight in pair])
-        values = sum(
-            self._pixels.take(self._places(rows, columns)) * row_weights * column_weights
-            for rows, row_weights in corners[0]
-            for columns, column_weights in corners[1]
+        height, width = self.shape
+        lefts, tops = np.floor(x).ravel(), np.floor(y).ravel()
+        across, down = (
+            (at.ravel() - low).astype(np.float32) for at, low in ((x, lefts), (y, tops))
         )
-        return np.rint(values).astype(np.uint8)
+        columns, rows = lefts.astype(np.int32), tops.astype(np.int32)
+        places = self._places(rows.clip(0, height - 1), columns.clip(0, width - 1))
+        # Most points have all four neighbours in one block.
+        last = BLOCK_PX - 1
+        is_apart = ((rows & last) == last) | ((columns & last) == last)
+        is_apart |= (rows < 0) | (rows >= height - 1) | (columns < 0) | (columns >= width - 1)
+        apart = np.flatnonzero(is_apart)
+        corners = []
+        for below, beside in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            values = self._pixels.ravel()[below * BLOCK_PX + beside :].take(places, mode="clip")
+            row, column = rows[apart] + below, columns[apart] + beside
+            nearest = row.clip(0, height - 1), column.clip(0, width - 1)
+            is_seen = extend_edges or (nearest[0] == row) & (nearest[1] == column)
+            values[apart] = self._pixels.take(self._places(*nearest)) * is_seen
+            corners.append(values.astype(np.float32))
+        upper, lower = (a + (b - a) * across for a, b in (corners[:2], corners[2:]))
+        return np.rint(upper + (lower - upper) * down).astype(np.uint8).reshape(x.shape)
 
     def _places(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         slots = self._slots.take(rows // BLOCK_PX * self._grid_columns + columns // BLOCK_PX)
@@ -66,6 +75,7 @@ class BlockStore:
         self._shape, self._count = shape, 0
         self._slots = np.full(grid_shape(shape), -1, np.int32)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (see `close`)
+        self._reading = threading.Lock()
 
     def add(self, rows: np.ndarray, columns: np.ndarray, blocks: np.ndarray) -> None:
         self._slots[rows, columns] = self._count + np.arange(len(blocks))
@@ -77,8 +87,9 @@ class BlockStore:
         numbers = np.flatnonzero(wanted & (self._slots >= 0))
         blocks = Blocks(self._shape, numbers)
         for block, slot in zip(blocks.held, self._slots.take(numbers).tolist(), strict=True):
-            self._file.seek(slot * BLOCK_PX**2)
-            self._file.readinto(block.data)
+            with self._reading:
+                self._file.seek(slot * BLOCK_PX**2)
+                self._file.readinto(block.data)
         return blocks
 
     def close(self) -> None:

@@ -11,7 +11,9 @@ import cv2
 import numpy as np
 from PIL import TiffImagePlugin
 
+from crackkit.cores import core_count
 from crackkit.errors import CrackkitError
+from crackkit.images.pieces import find_pieces
 from crackkit.images.read import MAX_MEGAPIXELS, white_level
 from crackkit.images.sampling import shrunk
 from crackkit.images.tiles import Window
@@ -24,6 +26,7 @@ _STRIP_CACHE_BYTES = 400_000_000
 _TILE_CACHE_BYTES = 32_000_000
 _FRINGE_PX = 3  # resampling and compression darken the pixels beside no-data
 _FILL_FACTOR = 16
+_SPECK_PX = 100
 
 
 def mosaic_pixels(path: Path) -> int | None:
@@ -64,7 +67,8 @@ def opened_mosaic(path: Path) -> Iterator["Mosaic"]:
         with ExitStack() as stack:
             with warnings.catch_warnings(action="ignore"):  # that it has no georeference
                 # Other drivers would follow references to other files and to servers.
-                dataset = stack.enter_context(rasterio.open(path.absolute(), driver="GTiff"))
+                opened = rasterio.open(path.absolute(), driver="GTiff", num_threads=core_count())
+                dataset = stack.enter_context(opened)
             mosaic = Mosaic(path, dataset)
             cache_bytes = _STRIP_CACHE_BYTES if mosaic.rows_in_cache else _TILE_CACHE_BYTES
             with rasterio.Env(GDAL_CACHEMAX=cache_bytes, GDAL_ERROR_ON_LIBJPEG_WARNING=True):
@@ -136,7 +140,10 @@ class Mosaic:
         if "nodata" in flags:
             value, colours = self.dataset.nodata, range(len(self._bands))
             differ = (stored[..., k] != value for k in colours)
-            found.append(np.logical_or.reduce(list(differ)))
+            found.append(is_data := np.logical_or.reduce(list(differ)))
+            # The bottom of a crack may be as black as no-data is.
+            gaps = find_pieces(~is_data)
+            gaps.only(gaps.areas_px() <= _SPECK_PX).paint(is_data, True)
         elif "per_dataset" in flags and "alpha" not in flags:
             found.append(self.dataset.read_masks(1, window=limits) > 0)
         if self._type.kind == "f":

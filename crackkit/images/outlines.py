@@ -19,9 +19,15 @@ def trace_outlines(pieces: Pieces) -> list[list[np.ndarray]]:
     points = np.stack([x, rows + 0.5, x + turn, level, next_x - turn, level], axis=1)
     outlines: list[list[np.ndarray]] = [[] for _ in range(pieces.count)]
     for owner, ring in zip(owners, _split(points.reshape(-1, 2), 3 * sides), strict=True):
-        simple = cv2.approxPolyDP((ring - ring[0]).astype(np.float32), _TOLERANCE_PX, closed=True)
-        outlines[owner].append(simple[:, 0] + ring[0] if len(simple) > 2 else ring)
+        outlines[owner].append(simplified(ring, _TOLERANCE_PX, is_ring=True))
     return outlines
+
+
+def simplified(points_xy: np.ndarray, tolerance_px: float, *, is_ring: bool) -> np.ndarray:
+    """With fewer corners, unless too few would be left to make a line or a ring."""
+    near_origin = (points_xy - points_xy[0]).astype(np.float32)
+    corners_xy = cv2.approxPolyDP(near_origin, tolerance_px, closed=is_ring)[:, 0]
+    return corners_xy + points_xy[0] if len(corners_xy) > 1 + is_ring else points_xy
 
 
 def rim_pixels(pieces: Pieces) -> list[np.ndarray]:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 
 Window = tuple[slice, slice]
@@ -14,14 +15,50 @@ class Tile:
     kept_in_tile: Window
 
 
-def plan_tiles(
-    shape: tuple[int, int], tile_px: int | tuple[int, int], margin_px: int, stride_px: int
-) -> list[Tile]:
+def plan_tiles(shape: tuple[int, int], tile_px: int, margin_px: int, stride_px: int) -> list[Tile]:
     """Tiles start on the network's stride, so a pixel meets the same filter taps in any tile."""
-    height_px, width_px = tile_px if isinstance(tile_px, tuple) else (tile_px, tile_px)
-    rows = _spans(shape[0], height_px, margin_px, stride_px)
-    columns = _spans(shape[1], width_px, margin_px, stride_px)
+    rows, columns = (_spans(side, tile_px, margin_px, stride_px) for side in shape)
     return [Tile(*zip(row, column, strict=True)) for row in rows for column in columns]
+
+
+def group_tiles(
+    tiles: list[Tile], window_hw: tuple[int, int], margin_px: int, step_px: int
+) -> list[tuple[Tile, list[Tile]]]:
+    """Gather an image's tiles into windows, which start and end on `step_px` or at its edge.
+
+    Each window comes with its tiles, counted from its own corner.
+    """
+    shape = [part.stop for part in tiles[-1].kept]
+    sides_px = [
+        max(wanted // part.stop, 1) * part.stop
+        for wanted, part in zip(window_hw, tiles[0].kept, strict=True)
+    ]
+    groups = defaultdict(list)
+    for tile in tiles:
+        groups[tile.kept[0].start // sides_px[0], tile.kept[1].start // sides_px[1]].append(tile)
+    windows = []
+    for group in groups.values():
+        spans = []
+        for first, last, side_px in zip(group[0].kept, group[-1].kept, shape, strict=True):
+            start = max(first.start - margin_px, 0) // step_px * step_px
+            stop = min(math.ceil((last.stop + margin_px) / step_px) * step_px, side_px)
+            inner = slice(first.start - start, last.stop - start)
+            spans.append((slice(start, stop), slice(first.start, last.stop), inner))
+        window = Tile(*zip(*spans, strict=True))
+        inside = [
+            Tile(_within(t.seen, window.seen), _within(t.kept, window.seen), t.kept_in_tile)
+            for t in group
+        ]
+        windows.append((window, inside))
+    return windows
+
+
+def _within(inner: Window, outer: Window) -> Window:
+    rows, columns = (
+        slice(part.start - origin.start, part.stop - origin.start)
+        for part, origin in zip(inner, outer, strict=True)
+    )
+    return rows, columns
 
 
 def _spans(

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
 
+from crackkit.images.outlines import simplified
 from crackkit.measure import Branch, Defect
 from crackkit.report.colours import WidthClasses, category_rgb
 
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 Lines = Sequence[Sequence[np.ndarray]]  # for each defect, its (n, 2) lines or rings
 
 _DEGREE_DECIMALS = 9  # a tenth of a millimetre
-_CENTRELINE_TOLERANCE_PX = 0.1
+_CENTRELINE_TOLERANCE_PX = 0.15
+_CAD_TOLERANCE_PX = 0.8  # for outlines: CAD programs labour over many corners
 _DXF_UNITS = {1.0: 6, 0.3048: 2, 0.30480061: 21, 0.001: 4}  # by metres per unit
 _APP = "CRACKKIT"
 
@@ -34,13 +35,13 @@ def map_files(
     """Each file's content, by the ending of its name."""
     centrelines: dict[int, list[np.ndarray]] = {defect.defect_id: [] for defect in defects}
     for branch in branches:
-        origin_xy = branch.profile[0, :2]
-        line = (branch.profile[:, :2] - origin_xy).astype(np.float32)
-        line = cv2.approxPolyDP(line, _CENTRELINE_TOLERANCE_PX, closed=False)[:, 0]
-        if len(line) > 1:
-            centrelines[branch.defect_id].append(line + origin_xy + 0.5)
+        line = simplified(branch.profile[:, :2] + 0.5, _CENTRELINE_TOLERANCE_PX, is_ring=False)
+        centrelines[branch.defect_id].append(line)
     lines = list(centrelines.values())
-    in_cad = (_moved(shapes, place.to_cad) for shapes in (lines, outlines))
+    plainer = [
+        [simplified(r, _CAD_TOLERANCE_PX, is_ring=True) for r in rings] for rings in outlines
+    ]
+    in_cad = (_moved(shapes, place.to_cad) for shapes in (lines, plainer))
     files = {".dxf": _dxf(defects, *in_cad, place=place, classes=classes)}
     if place.is_on_earth:
         lines_deg, rings_deg = (_moved(shapes, place.to_degrees) for shapes in (lines, outlines))

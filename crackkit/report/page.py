@@ -1,6 +1,7 @@
 """Pages that need no network. Each command's template extends base.html.jinja."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,8 +13,21 @@ from crackkit.files import replacing
 
 def write_page(path: Path, template: Path, **context: Any) -> None:
     """The page is streamed, so a generator in `context` need never be held whole."""
+    page = _environment(template.parent).get_template(template.name).stream(**context)
+    with replacing(path) as scratch:
+        page.dump(str(scratch), encoding="utf-8", errors="backslashreplace")
+
+
+def prepare(template: Path) -> None:
+    """Compile a template ahead of its use, while something else is being waited for."""
+    for name in (template.name, "base.html.jinja"):
+        _environment(template.parent).get_template(name)
+
+
+@cache
+def _environment(folder: Path) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
+        loader=jinja2.FileSystemLoader([folder, Path(__file__).parent]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -21,9 +35,7 @@ def write_page(path: Path, template: Path, **context: Any) -> None:
     )
     environment.filters |= {"figure": figure, "as_url": as_url}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = environment.get_template(template.name).stream(**context)
-    with replacing(path) as scratch:
-        page.dump(str(scratch), encoding="utf-8", errors="backslashreplace")
+    return environment
 
 
 def as_url(path: str) -> str:

@@ -20,6 +20,8 @@ from crackkit.results import ImageResult, Totals
 # An image, and what only the page needs of it: `profiles` and `close_ups`.
 Shown = tuple[ImageResult, dict[str, Any]]
 
+TEMPLATE = Path(__file__).with_name("report.html.jinja")
+
 _MOST_DEFECTS = 150_000  # in the page, shared among the images; the tables hold them all
 _PROFILE_POINTS = 48
 _BIN_EDGES = [round(s * 10.0**p, 6) for p in range(-3, 6) for s in (1, 1.5, 2, 3, 4, 6)]
@@ -51,7 +53,7 @@ def write_report(
     script = Path(__file__).with_name("report.js").read_text(encoding="utf-8")
     write_page(
         folder / "report.html",
-        Path(__file__).with_name("report.html.jinja"),
+        TEMPLATE,
         run=run,
         totals=totals,
         overview=overview,

@@ -1,6 +1,8 @@
 """From one image's labels to its measurements and its pictures."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import cv2
@@ -14,7 +16,7 @@ from crackkit.images.read import read_position
 from crackkit.images.sampling import shrunk
 from crackkit.images.tiles import Window
 from crackkit.images.write import jpeg_bytes
-from crackkit.measure import Branch, Defect, Scale
+from crackkit.measure import Branch, Measurement, Scale
 from crackkit.measure.drawn_lines import measure_line
 from crackkit.measure.masks import measure_pieces, sizeable_pieces
 from crackkit.report import overlay
@@ -27,6 +29,10 @@ from crackkit.survey.options import Options
 
 _PRESENT_ABOVE = 0.5
 _CLOSE_UPS = 10
+# Measuring a small image is many short NumPy calls. Two threads at that spend their time handing
+# the interpreter lock back and forth, so they take turns and leave the other cores to the network.
+_SMALL_IMAGE_PX = 2_000_000
+_ONE_SMALL_IMAGE = threading.Lock()
 
 
 def clear_target(labels: np.ndarray, scale: Scale | None) -> np.ndarray:
@@ -60,7 +66,7 @@ class Sheet:
         canvas = overlay.blank_picture(shape, factor) if picture is None else picture
         self._overlay = overlay.Overlay(canvas, factor, self.classes, is_filled=picture is None)
 
-    def add_pieces(
+    def measure(
         self,
         category: str,
         pieces: Pieces,
@@ -68,8 +74,8 @@ class Sheet:
         solid: Grey,
         grey: Grey | None,
         run_scores: np.ndarray | None,
-    ) -> list[Defect]:
-        """`run_scores` is the sum of the network's scores over each run."""
+    ) -> Measurement:
+        """Safe in several threads. `run_scores` is the network's scores, summed over each run."""
         options = self._options
         found = measure_pieces(
             *(pieces, defect_ids, solid, grey, self._scale, category),
@@ -83,10 +89,12 @@ class Sheet:
         if options.bands:
             for crack in (*found.defects, *found.branches):
                 crack.width_band = options.bands.band(crack)
+        return found
+
+    def add_pieces(self, category: str, pieces: Pieces, found: Measurement) -> None:
         self.result.defects += found.defects
         self.branches += found.branches
         self._overlay.add_pieces(pieces, category, found.branches)
-        return found.defects
 
     def add_line(self, category: str, points_xy: np.ndarray) -> None:
         defects = self.result.defects
@@ -159,7 +167,9 @@ def measure_image(
             grey = cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2GRAY)
         defect_ids = len(result.defects) + 1 + np.arange(pieces.count)
         run_scores = pieces.run_sums(scores[category]) if scores else None
-        sheet.add_pieces(category, pieces, defect_ids, solid, grey, run_scores)
+        with _ONE_SMALL_IMAGE if mask.size < _SMALL_IMAGE_PX else nullcontext():
+            found = sheet.measure(category, pieces, defect_ids, solid, grey, run_scores)
+        sheet.add_pieces(category, pieces, found)
     for category, points_xy in labels.lines:
         sheet.add_line(category, points_xy)
     if photo is not None:

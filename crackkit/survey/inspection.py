@@ -1,8 +1,10 @@
 """Photos in, a result folder out."""
 
+import os
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import cv2
@@ -13,11 +15,12 @@ from crackkit.formats.labels import Labels
 from crackkit.images.mosaic import mosaic_pixels, sidecars
 from crackkit.images.read import IMAGE_SUFFIXES, read_photo
 from crackkit.images.write import mask_bytes
+from crackkit.report import page, survey_page
 from crackkit.results import Survey
 from crackkit.scales.source import Photo
 from crackkit.segment.runtime import load_exported
 from crackkit.segment.segmenter import Model
-from crackkit.survey import records
+from crackkit.survey import fingerprints, records
 from crackkit.survey.batch import Batch
 from crackkit.survey.image_work import clear_target, measure_image
 from crackkit.survey.inputs import Paths, find_inputs
@@ -60,7 +63,7 @@ def plan_inspection(
     jobs = [_job(name, path, options.setting_of(name)) for name, path in paths.items()]
     if not any(job.source for job in jobs):
         options.require_scale_for_bands()
-    model = model if isinstance(model, Model) else load_exported(Path(model))
+    model = model if isinstance(model, Model) else _loaded(Path(model))
     mask_values = _mask_values(model)
     write_labels, editable = None, []
     if formats := [labels] if isinstance(labels, str) else list(labels):
@@ -86,6 +89,18 @@ def plan_inspection(
         editable_outputs=editable,
     )
     return Run(batch, options, write_labels)
+
+
+def _loaded(path: Path) -> Model:
+    """Loading takes longer than a small photo does, so a second call finds the model ready."""
+    return _load(path, fingerprints.stamp(Job("", (path,))), os.getpid())
+
+
+@lru_cache(maxsize=1)
+def _load(path: Path, stamp: str, process_id: int) -> Model:
+    with ThreadPoolExecutor(1) as pool:  # OpenVINO compiles without the interpreter lock
+        pool.submit(page.prepare, survey_page.TEMPLATE)
+        return load_exported(path)
 
 
 def _job(name: str, path: Path, setting: str) -> Job:

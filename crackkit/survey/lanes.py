@@ -67,7 +67,7 @@ def as_done(jobs: Iterable[Job], lanes: Sequence[Lane]) -> Iterator[tuple[Job, D
 
 def local_lanes(jobs: Sequence[Job], work: Work, reload: Callable[[], Work] | None) -> list[Lane]:
     helpers = min(core_count() - 1, _MOST_HELPERS, len(jobs) // _JOBS_PER_HELPER)
-    if reload is None or not helpers or not _are_small(jobs):
+    if reload is None or not helpers or not _are_small(jobs) or not _may_have_children():
         # One more than the cores, so that some image always has tiles ready for the network.
         return [Threads(work, min(core_count() + 1, _MOST_IMAGES_AT_ONCE, len(jobs)))]
     threads = Threads(work, min(core_count() - helpers, 3))
@@ -127,6 +127,12 @@ def _are_small(jobs: Sequence[Job]) -> bool:
     sample = [job.files[-1] for job in jobs[:: len(jobs) // 50 + 1] if job.files]
     sizes = [path.stat().st_size for path in sample if path.exists()]
     return sum(sizes) <= _SMALL_FILE_BYTES * len(sizes)
+
+
+def _may_have_children() -> bool:
+    from multiprocessing import current_process
+
+    return not current_process().daemon  # as the workers of a user's own pool are
 
 
 def _tie_to_parent(parent_id: int) -> None:

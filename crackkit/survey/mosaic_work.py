@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from crackkit.cores import core_count
 from crackkit.images.blocks import Blocks, BlockStore
 from crackkit.images.mosaic import opened_mosaic
 from crackkit.images.outlines import trace_outlines
 from crackkit.images.pieces import Pieces
 from crackkit.images.write import pieces_bytes
+from crackkit.measure import Measurement
 from crackkit.measure.masks import require_countable
 from crackkit.report import overlay
 from crackkit.report.maps import map_files
@@ -21,7 +23,8 @@ from crackkit.survey.image_work import Sheet
 from crackkit.survey.jobs import Outcome, result_path
 from crackkit.survey.options import Options
 
-_GROUP_AREA_PX = 1_000_000  # of the defects that are measured at once
+_GROUP_AREA_PX = 600_000  # of the defects that are measured together
+_GROUPS_AT_ONCE = 4
 _CLOSE_UPS = 40
 
 
@@ -74,21 +77,25 @@ def _measure(
     is_sizeable = found.pieces.areas_px() >= min_area_px
     require_countable(found.pieces.only(is_sizeable))
     defect_ids = len(sheet.result.defects) + is_sizeable.cumsum()
-    outlines: dict[int, list[np.ndarray]] = {}
-    for chosen in _groups(found.pieces, is_sizeable):
+
+    def measure(chosen: np.ndarray) -> tuple[Pieces, Measurement, list[list[np.ndarray]]]:
         pieces, runs = found.pieces.only(chosen), chosen[found.pieces.piece_of_run]
         occupied = windows.occupied_blocks(pieces, shape)
         # With the blocks of any pinhole, which measuring fills.
         solid = Blocks(shape, np.flatnonzero(windows.grown(occupied, 1)))
         pieces.paint(solid, 255)
         near = grey.load(windows.grown(occupied, max(windows.REACHES)))
-        ids = defect_ids[chosen]
-        defects = sheet.add_pieces(category, pieces, ids, solid, near, found.run_scores[runs])
-        for defect, is_cut in zip(
-            defects, pieces.total(found.is_beside_no_data[runs]), strict=True
-        ):
-            defect.cut_by_edge |= bool(is_cut)
-        outlines |= dict(zip(ids.tolist(), trace_outlines(pieces), strict=True))
+        ids, are_cut = defect_ids[chosen], pieces.total(found.is_beside_no_data[runs]) > 0
+        measured = sheet.measure(category, pieces, ids, solid, near, found.run_scores[runs])
+        for defect, is_cut in zip(measured.defects, are_cut.tolist(), strict=True):
+            defect.cut_by_edge |= is_cut
+        return pieces, measured, trace_outlines(pieces)
+
+    outlines: dict[int, list[np.ndarray]] = {}
+    with ThreadPoolExecutor(min(core_count(), _GROUPS_AT_ONCE)) as pool:
+        for pieces, measured, rings in pool.map(measure, _groups(found.pieces, is_sizeable)):
+            sheet.add_pieces(category, pieces, measured)
+            outlines |= {d.defect_id: r for d, r in zip(measured.defects, rings, strict=True)}
     return outlines
 
 

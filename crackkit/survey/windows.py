@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -15,15 +16,16 @@ from crackkit.images.mosaic import Mosaic
 from crackkit.images.pieces import Pieces, find_pieces, join_runs, ranges
 from crackkit.images.quality import photo_quality
 from crackkit.images.sampling import shrunk
-from crackkit.images.tiles import Tile, plan_tiles
+from crackkit.images.tiles import Tile, Window, group_tiles, plan_tiles
 from crackkit.segment.segmenter import Segmenter
 
-WINDOW_PX = 5120
+WINDOW_PX = 6144
 # Widths are read up to 1.2 widths beyond a crack's edge. In blocks: how far the photo is kept
 # round any defect, round a block that is half defect, and round a patch of full blocks.
 REACHES = (2, 5, 16)
 
-_MARGIN_PX = 256
+_MARGIN_PX = 256  # context for the reduced copies
+_LARGEST_COPY_PX = 70_000_000
 
 
 @dataclass(frozen=True)
@@ -56,22 +58,19 @@ def scan(
     mosaic: Mosaic, segmenter: Segmenter, grey: BlockStore, picture: np.ndarray, factor: int
 ) -> Scan:
     """Also stores the photo near defects in `grey`, and a copy reduced by `factor` in `picture`."""
-    tiles = _plan(mosaic, segmenter, factor)
-    if segmenter.spec.resize_px and len(tiles) > 1:
-        raise CrackkitError(
-            f"{mosaic.path} is too large for this model, which looks at a whole photo at once. "
-            "Cut it into parts of the size that the model was trained on."
-        )
+    plan = _plan(mosaic, segmenter, factor)
+    coarse = _coarse_scores(mosaic, segmenter, [window for window, _ in plan])
+    look = partial(_look, segmenter, coarse, picture, factor)
 
     def parts(pool: ThreadPoolExecutor) -> Iterator[_Part]:
         # Two at once, so that the network has tiles while the next window is read.
         busy: deque[Future[_Part]] = deque()
-        for tile in tiles:
+        for window, tiles in plan:
             if len(busy) == 2:
                 yield busy.popleft().result()
-            rgb, has_data = mosaic.read(tile.seen)
-            if has_data is None or has_data[tile.kept_in_tile].any():
-                busy.append(pool.submit(_look, segmenter, tile, rgb, has_data, picture, factor))
+            rgb, has_data = mosaic.read(window.seen)
+            if tiles := [tile for tile in tiles if has_data is None or has_data[tile.kept].any()]:
+                busy.append(pool.submit(look, window, tiles, rgb, has_data))
             del rgb, has_data
         yield from (future.result() for future in busy)
 
@@ -107,71 +106,126 @@ def grown(grid: np.ndarray, reach: int) -> np.ndarray:
     return cv2.dilate(grid.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)).view(bool)
 
 
-def _plan(mosaic: Mosaic, segmenter: Segmenter, factor: int) -> list[Tile]:
-    """Windows start where the reduced copies' pixels and the network's stride both do."""
+def _plan(mosaic: Mosaic, segmenter: Segmenter, factor: int) -> list[tuple[Tile, list[Tile]]]:
+    """The network gets the very tiles that it would of the whole image, and reduced copies
+    whose pixels and strides line up with the whole image's."""
     spec, (height, width) = segmenter.spec, mosaic.shape
+    if spec.resize_px and height * width > WINDOW_PX**2:
+        raise CrackkitError(
+            f"{mosaic.path} is too large for this model, which looks at a whole photo at once. "
+            "Cut it into parts of the size that the model was trained on."
+        )
+    tile_px = max(mosaic.shape) if spec.resize_px else spec.tile_px
+    tiles = plan_tiles(mosaic.shape, tile_px, spec.margin_px, spec.stride_px)
     step_px = math.lcm(spec.stride_px * max(spec.coarse_factors, default=1), BLOCK_PX, factor)
-    margin_px = max(_MARGIN_PX, spec.margin_px)
-    tall_px = min(height, WINDOW_PX)
+    margin_px = max(_MARGIN_PX, spec.margin_px + spec.stride_px)
+    tall_px = WINDOW_PX
     if mosaic.rows_in_cache:
-        tall_px = min(tall_px, max(mosaic.rows_in_cache - 2 * margin_px - step_px, 1024))
-    wide_px = min(width, WINDOW_PX**2 // tall_px)
-    if wide_px == width and not mosaic.rows_in_cache:
-        tall_px = WINDOW_PX**2 // width
-    return plan_tiles(mosaic.shape, (tall_px, wide_px), margin_px, step_px)
+        tall_px = min(tall_px, mosaic.rows_in_cache - 2 * (margin_px + step_px))
+    return group_tiles(tiles, (tall_px, WINDOW_PX), margin_px, step_px)
+
+
+def _coarse_scores(
+    mosaic: Mosaic, segmenter: Segmenter, windows: list[Tile]
+) -> dict[int, np.ndarray]:
+    """The scores of the whole mosaic's reduced copies, by factor, for those that fit in memory.
+
+    A window's margin shrinks to a few pixels in them, too little context for a wide defect.
+    """
+    height, width = mosaic.shape
+    copies = {
+        factor: np.full((-(-height // factor), -(-width // factor), 3), 128, np.uint8)
+        for factor in _factors(segmenter, mosaic.shape)
+        if len(windows) > 1 and height * width <= factor**2 * _LARGEST_COPY_PX
+    }
+    for window in windows if copies else ():
+        (reduced, has_data), reduced_by = mosaic.read(window.seen), 1
+        if has_data is None or has_data.any():
+            for factor in copies:
+                reduced, reduced_by = shrunk(reduced, factor // reduced_by), factor
+                _paste(reduced, copies[factor], window, factor)
+    # Reducing may round a side down.
+    column, row = np.zeros((height, 1), np.uint8), np.zeros((1, width), np.uint8)
+    return {
+        factor: segmenter.score(copy[: shrunk(column, factor).size, : shrunk(row, factor).size])
+        for factor, copy in copies.items()
+    }
+
+
+def _factors(segmenter: Segmenter, shape: tuple[int, ...]) -> list[int]:
+    """Those by which the model reduces an image of this size."""
+    spec = segmenter.spec
+    factors = () if spec.resize_px else spec.coarse_factors
+    return [factor for factor in factors if min(shape[:2]) >= factor * 2 * spec.stride_px]
+
+
+def _paste(reduced: np.ndarray, whole: np.ndarray, window: Tile, factor: int) -> None:
+    """Put the part that a window answers for into a reduced copy of the mosaic."""
+    own = reduced[_reduced(window.kept_in_tile, factor)]
+    whole[_reduced(window.kept, factor)][: len(own), : own.shape[1]] = own
+
+
+def _reduced(window: Window, factor: int) -> Window:
+    rows, columns = (slice(part.start // factor, -(-part.stop // factor)) for part in window)
+    return rows, columns
 
 
 def _look(
     segmenter: Segmenter,
-    tile: Tile,
-    rgb: np.ndarray,
-    has_data: np.ndarray | None,
+    coarse: dict[int, np.ndarray],
     picture: np.ndarray,
     factor: int,
+    window: Tile,
+    tiles: list[Tile],
+    rgb: np.ndarray,
+    has_data: np.ndarray | None,
 ) -> _Part:
-    findings = segmenter.candidates(rgb)
-    labels, core = findings.labels, tile.kept_in_tile
-    top, left = (part.start for part in tile.kept)
-    reduced, data_px, near_gap = shrunk(rgb[core], factor), labels[core].size, None
+    own_coarse = {
+        by: coarse[by][:, *_reduced(window.seen, by)].copy()
+        if by in coarse
+        else segmenter.score(shrunk(rgb, by))
+        for by in segmenter.spec.coarse_factors
+        if by in coarse or by in _factors(segmenter, rgb.shape)
+    }
+    findings = segmenter.candidates(rgb, tiles, own_coarse)
+    labels, core = findings.labels, window.kept_in_tile
+    top, left = (part.start for part in window.seen)
+    reduced, data_px, near_gap = shrunk(rgb, factor), labels[core].size, None
     if has_data is not None:
         labels &= has_data
         near_gap = cv2.dilate(~has_data, np.ones((3, 3), np.uint8))
-        reduced = np.where(shrunk(has_data[core], factor)[..., None] > 127, reduced, 240)
+        reduced = np.where(shrunk(has_data, factor)[..., None] > 127, reduced, 240)
         data_px = cv2.countNonZero(has_data[core])
-    target = picture[top // factor :, left // factor :]
-    target[: reduced.shape[0], : reduced.shape[1]] = reduced
+    _paste(reduced, picture, window, factor)
 
     runs = []
     for class_id, scores in enumerate(findings.scores, start=1):
-        inner = find_pieces(labels[core] == class_id)
-        down, across = (part.start for part in core)
-        seen = inner.moved(down, across)
-        placed = inner.moved(top, left)
-        cut = np.zeros_like(inner.rows) if near_gap is None else seen.run_peaks(near_gap)
-        values = [seen.run_peaks(scores), seen.run_sums(scores), cut]
+        pieces = find_pieces(labels[core] == class_id).moved(core[0].start, core[1].start)
+        cut = np.zeros_like(pieces.rows) if near_gap is None else pieces.run_peaks(near_gap)
+        values = [pieces.run_peaks(scores), pieces.run_sums(scores), cut]
+        placed = pieces.moved(top, left)
         runs.append(np.array([placed.rows, placed.lefts, placed.rights, *values], np.int32))
-    rows, columns, pixels = _blocks_near_defects(rgb, labels, tile)
+    rows, columns, pixels = _blocks_near_defects(rgb, labels)
     blocks = rows + top // BLOCK_PX, columns + left // BLOCK_PX, pixels
     quality = photo_quality(rgb) if has_data is None else None  # the filling is smooth
     return _Part(runs, blocks, data_px, quality, findings.photo_scores)
 
 
 def _blocks_near_defects(
-    rgb: np.ndarray, labels: np.ndarray, tile: Tile
+    rgb: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    occupied = occupied_blocks(find_pieces(labels > 0), labels.shape)
-    found = cv2.threshold(labels, 0, 255, cv2.THRESH_BINARY)[1]
+    found = cv2.threshold(labels, 0, 1, cv2.THRESH_BINARY)[1]
+    occupied = occupied_blocks(find_pieces(found.view(bool)), labels.shape)
+    found *= 255
     fill, coarse = np.zeros_like(occupied), shrunk(found, BLOCK_PX)
+    del found
     fill[: coarse.shape[0], : coarse.shape[1]] = coarse
     is_full = cv2.erode(fill, np.ones((2, 2), np.uint8)) > 240
     near = np.any(list(map(grown, (occupied, fill > 127, is_full), REACHES)), axis=0)
-    core = rgb[tile.kept_in_tile]
-    top, left = (part.start // BLOCK_PX for part in tile.kept_in_tile)
-    height, width = grid_shape(core.shape)
-    rows, columns = np.nonzero(near[top : top + height, left : left + width])
-    grey = np.empty((height * BLOCK_PX, width * BLOCK_PX), np.uint8)
-    cv2.cvtColor(core, cv2.COLOR_RGB2GRAY, dst=grey[: core.shape[0], : core.shape[1]])
-    return rows, columns, grey.reshape(height, BLOCK_PX, width, BLOCK_PX)[rows, :, columns]
+    rows, columns = np.nonzero(near)
+    grey = np.empty([side * BLOCK_PX for side in near.shape], np.uint8)
+    cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY, dst=grey[: rgb.shape[0], : rgb.shape[1]])
+    return rows, columns, grey.reshape(len(near), BLOCK_PX, -1, BLOCK_PX)[rows, :, columns]
 
 
 def _joined(runs: np.ndarray, segmenter: Segmenter) -> Found:

@@ -11,7 +11,7 @@ from crackkit import CrackkitError
 from crackkit.images.read import read_mask_values, read_photo, read_position
 from tests.builders import save
 
-RGB = np.random.default_rng(0).integers(0, 256, (24, 40, 3), np.uint8)
+RGB = np.random.default_rng(0).integers(0, 256, (24, 70, 3), np.uint8)
 GREY = RGB[..., 0].copy()
 
 

@@ -95,7 +95,7 @@ def test_the_screen_shows_a_page_and_the_print_all(page):
     page.click("#photos nav >> text=Next")
     assert page.locator("article").count() == 8
     page.evaluate(
-        "addEventListener('beforeprint', () => window.cards = photos.lastElementChild.children.length)"
+        "addEventListener('beforeprint', () => cards = photos.querySelectorAll('img').length)"
     )
     assert page.pdf().startswith(b"%PDF")
     assert page.evaluate("cards") == 58

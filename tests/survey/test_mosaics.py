@@ -19,7 +19,7 @@ from crackkit.segment.segmenter import Model, Segmenter
 from crackkit.survey import mosaic_work, windows
 from tests.builders import bar, darkness, photo_of, rows, save, spec
 
-MODEL = Model(Segmenter(darkness, spec(tile_px=512)), "darkness", "0" * 64)
+MODEL = Model(Segmenter(darkness, spec(tile_px=112)), "darkness", "0" * 64)
 inspect = partial(crackkit.inspect, model=MODEL)
 # On UTM's central meridian, a metre of the grid is 1 / 0.9996 m of ground.
 IN_UTM = {"crs": "EPSG:32633", "transform": Affine(0.0009996 * 2, 0, 5e5, 0, -0.0009996 * 2, 5.5e6)}
@@ -79,6 +79,22 @@ def test_windows_give_what_the_whole_image_does(tmp_path, small_windows, layout)
     assert np.array_equal(*map(read_mask_values, masks))
 
 
+def test_reduced_copies_have_the_whole_mosaics_context(tmp_path, small_windows):
+    def network(rgb):
+        """Blind up close; in a reduced copy it sees what is darker than all that it is shown."""
+        is_native = np.ptp(rgb[..., 2]) > 0
+        return np.uint8((rgb[None, ..., 0] < 0.9 * rgb[..., 0].mean()) & (not is_native)) * 255
+
+    photo = np.zeros((600, 2003, 3), np.uint8)
+    photo[..., 0] = np.linspace(40, 250, 2003)
+    photo[::2, :, 2] = 100
+    changes = {"tile_px": 256, "coarse_factors": (8,)}
+    model = Model(Segmenter(network, spec(**changes)), "afar", "2")
+    whole = only_defect(save(tmp_path / "a.png", photo), tmp_path / "whole", model=model)
+    parts = only_defect(geotiff(tmp_path / "a.tif", photo), tmp_path, model=model)
+    assert parts.area_px == whole.area_px > 400_000
+
+
 def test_a_piece_is_judged_whole(tmp_path, small_windows):
     """The network is sure of one end only, and a second crack is faint throughout."""
     grey = np.full((300, 1500), 200, np.uint8)
@@ -101,7 +117,7 @@ MAPS = {
     "web mercator": ("EPSG:3857", Affine(0.004, 0, 0, 0, -0.004, 8399738), (2.005, 2.002)),
     "turned": (
         IN_UTM["crs"],
-        Affine(*np.multiply((0.8, 0.6, 0, 0.6, -0.8, 0), 0.0019992) + (0, 0, 5e5, 0, 0, 5.5e6)),
+        Affine(0.8 * 0.0019992, 0.6 * 0.0019992, 5e5, 0.6 * 0.0019992, -0.8 * 0.0019992, 5.5e6),
         (2, 2),
     ),
     "site grid": ('LOCAL_CS["site",UNIT["foot",0.3048]]', Affine.scale(0.01, -0.01), (3.048,) * 2),
@@ -148,7 +164,7 @@ def test_geojson_and_dxf_lie_on_the_crack(tmp_path, small_windows):
     rings = drawing.modelspace().query('LWPOLYLINE[layer=="crack outline"]')
     assert len(rings) == 6
     columns, lows = in_pixels(*np.transpose(rings[0].get_points("xy")))
-    assert (columns.min(), lows.min()) == approx((0, survey.defects[0].top_px), abs=0.4)
+    assert (columns.min(), lows.min()) == approx((0, survey.defects[0].top_px), abs=0.9)
 
 
 @pytest.mark.parametrize("kind", ["nodata", "alpha", "mask", "16-bit"])
@@ -166,6 +182,12 @@ def test_no_data_is_neither_a_crack_nor_sound_surface(tmp_path, kind):
     assert (crack.area_px, crack.cut_by_edge, crack.width_source) == (70 * 6, True, "photo")
     (verdict,) = rows(tmp_path / "out/verdicts.csv")
     assert float(verdict["area_percent"]) == approx(100 * 420 / (100 * 86), 1e-4)
+
+
+def test_black_specks_in_a_crack_are_not_no_data(tmp_path):
+    photo = photo_of(bar())
+    photo[42:44, 60:70] = 0
+    assert only_defect(geotiff(tmp_path / "a.tif", photo, nodata=0), tmp_path).area_px == 600
 
 
 def test_a_given_scale_goes_first_and_bands_need_none(tmp_path):
@@ -189,7 +211,7 @@ def test_mosaics_that_cannot_be_inspected_say_why(tmp_path, monkeypatch):
     cut = geotiff(folder / "cut.tif", photo_of(network_of_cracks()), tiled=True)
     cut.write_bytes(cut.read_bytes()[:500_000])
     geotiff(folder / "elevation.tif", np.ones((9, 9), "f4"))
-    geotiff(folder / "empty.tif", np.zeros((9, 9), "u1"), nodata=0)
+    geotiff(folder / "empty.tif", np.zeros((20, 20), "u1"), nodata=0)
     size = {"width": 200_000, "height": 200_000, "blockxsize": 4096, "blockysize": 4096}
     profile = IN_UTM | size | {"count": 1, "dtype": "uint8", "tiled": True, "sparse_ok": True}
     rasterio.open(folder / "huge.tif", "w", driver="GTiff", **profile).close()
