@@ -20,14 +20,17 @@ ROWS = {
     "cpu": "+ fitted anchors, IoU-guided final NMS",
     "cpu_fcn": "FCN",
 }
-SETS = {"crack-seg": [], "cfd": ["INPUT.CROP_PX", "320"]}
+SETS = {
+    "crack-seg": [],
+    "cfd": ["INPUT.CROP_PX", "256", "SOLVER.MAX_ITER", "1200", "MODEL.DENSE.TILE_PX", "256"],
+}
 TRIALS = {
     (name, config): Trial(
         f"crack_mask_rcnn/{name}/{config}",
         f"crack_mask_rcnn/{config}.yaml",
         [f"datasets/{name}"],
         {"test": [f"datasets/{name}/test.json"]},
-        thresholds=(0.1, 0.3, 0.5, 0.7),
+        thresholds=(0.1, 0.2, 0.3, 0.5, 0.7),
         overrides=[
             *overrides,
             "TEST.BEST_METRIC",

@@ -22,7 +22,7 @@ TRIALS = {
         f"double_unet/{config}.yaml",
         [f"datasets/{name}" for name in SETS],
         TESTS,
-        thresholds=(0.35, 0.5, 0.65) if config == "cpu_cracknet" else (0.65, 0.8, 0.9),
+        thresholds=(0.35, 0.5, 0.65, 0.8, 0.9, 0.95),
     )
     for config in ROWS
 }

@@ -57,8 +57,7 @@ if __name__ == "__main__":
         )
         seconds = time.perf_counter() - started
         f1s = [
-            score(masonry / "test", model)[1]["F1"]
-            for model in (SHIPPED_MODEL, folder / "mine.onnx")
+            score(masonry / "test", model)["F1"] for model in (SHIPPED_MODEL, folder / "mine.onnx")
         ]
 
         large = sorted((data / "files/photos").glob("*.[jJ][pP][gG]"))

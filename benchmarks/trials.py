@@ -4,23 +4,22 @@ import argparse
 import json
 import multiprocessing
 import os
-import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from common import median_seconds
-from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.evaluation.testing import flatten_results_dict
 
 import crackkit
 from crackkit.data.datasets import load_dataset
-from crackkit.engine.checkpoint import read_checkpoint
+from crackkit.data.mapper import label_map, read_labelled_photo
 from crackkit.engine.config import load_config
 from crackkit.engine.config_changes import changed
-from crackkit.engine.models import build_untrained_model
+from crackkit.engine.models import build_untrained_model, load_trained_model
+from crackkit.engine.trainer import Trainer
 
 
 @dataclass
@@ -79,31 +78,41 @@ def million_parameters(model):
     return sum(parameter.numel() for parameter in model.parameters()) / 1e6
 
 
-def _run(trial, shares_the_cores):
+def f1_by_threshold(segmenter, files, thresholds):
+    """Pooled over the files, of the first class. Each image goes through the network once."""
+    hits, totals = np.zeros((2, len(thresholds)))
+    for record in (r for name in files for r in load_dataset(name, segmenter.spec.class_names)):
+        scores, true = segmenter.find(read_labelled_photo(record)).scores, label_map(record) == 1
+        for k, threshold in enumerate(thresholds):
+            cut = replace(segmenter, spec=replace(segmenter.spec, threshold=threshold))
+            found = cut.findings(scores).labels == 1
+            hits[k] += np.count_nonzero(found & true)
+            totals[k] += np.count_nonzero(found) + np.count_nonzero(true)
+    return 2 * hits / totals
+
+
+def _run(trial, shares_a_gpu):
     multiprocessing.set_start_method("fork", force=True)  # for the loaders
     settings = ["DATASETS.TRAIN", str(trial.train), "OUTPUT_DIR", str(trial.out), *trial.overrides]
-    started = time.perf_counter()
-    settings += ["DATALOADER.NUM_WORKERS", "1", "SOLVER.CUDA_GRAPH", "True"] * shares_the_cores
+    settings += ["DATALOADER.NUM_WORKERS", "1", "SOLVER.CUDA_GRAPH", "True"] * shares_a_gpu
     crackkit.train(Path("configs", trial.config), settings, resume=True)
-    result = {"minutes": (time.perf_counter() - started) / 60}
-    weights = str(trial.out / "model_best.pth")
-
-    def scored(*more):
-        scores = crackkit.evaluate(trial.out / "config.yaml", ["MODEL.WEIGHTS", weights, *more])
-        return flatten_results_dict(scores)
-
-    def val_f1(threshold):
-        scores = scored("MODEL.DENSE.THRESHOLD", str(threshold), "TEST.DEFECT_SCORES", "False")
-        return np.nanmean([v for name, v in scores.items() if name.endswith("dense/F1")])
-
-    chosen = []
+    cfg = load_config(trial.out / "config.yaml", trial.overrides)
+    model = load_trained_model(cfg, str(trial.out / "model_best.pth"))
+    model.to(memory_format=torch.channels_last)
+    result = {"device": cfg.MODEL.DEVICE, "steps": cfg.SOLVER.MAX_ITER}
     if trial.thresholds:
-        result["threshold"] = max(trial.thresholds, key=val_f1)
-        chosen = ["MODEL.DENSE.THRESHOLD", str(result["threshold"])]
-    names = read_checkpoint(weights)["class_names"]
-    for column, files in trial.tests.items():
-        records = [record for name in files for record in load_dataset(name, names)]
-        DatasetCatalog.register(name := f"{trial.folder}/{column}", records.copy)
-        MetadataCatalog.get(name).thing_classes = names
-        result[column] = scored("DATASETS.TEST", name, *chosen)
+        f1s = f1_by_threshold(model.segmenter(), cfg.DATASETS.TEST, trial.thresholds)
+        result["threshold"] = trial.thresholds[f1s.argmax()]
+        model.spec = replace(model.spec, threshold=result["threshold"])
+    evaluators = {column: Trainer.build_evaluator(cfg, column) for column in trial.tests}
+    for evaluator in evaluators.values():
+        evaluator.reset()
+    # A file that is in several columns goes through the network once.
+    for name in dict.fromkeys(name for files in trial.tests.values() for name in files):
+        for batch in Trainer.build_test_loader(cfg, name):
+            with torch.no_grad():
+                outputs = model(batch)
+            for column in (column for column, files in trial.tests.items() if name in files):
+                evaluators[column].process(batch, outputs)
+    result |= {column: flatten_results_dict(e.evaluate()) for column, e in evaluators.items()}
     (trial.out / "trial.json").write_text(json.dumps(result, indent=1, default=float))

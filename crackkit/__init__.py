@@ -7,18 +7,39 @@ from typing import TYPE_CHECKING, Any
 from crackkit.errors import CrackkitError
 
 if TYPE_CHECKING:
+    from crackkit.anomalies.triage import triage
     from crackkit.engine.export import export as export
     from crackkit.engine.runs import evaluate as evaluate
     from crackkit.engine.runs import train as train
+    from crackkit.labelling.checking import check
+    from crackkit.labelling.conversion import convert
+    from crackkit.labelling.examples import Reading
+    from crackkit.labelling.scoring import score
     from crackkit.measure.bands import load_bands
     from crackkit.scales.target import write_target
+    from crackkit.screening.calibration import calibrate
+    from crackkit.screening.screen import screen
     from crackkit.survey.inspection import inspect
     from crackkit.survey.mask_survey import measure_masks
     from crackkit.survey.options import Options
 
 __version__ = "0.1.0"
 # Without the training functions, so that `import *` works where Detectron2 is not installed.
-__all__ = ["CrackkitError", "Options", "inspect", "load_bands", "measure_masks", "write_target"]
+__all__ = [
+    "CrackkitError",
+    "Options",
+    "Reading",
+    "calibrate",
+    "check",
+    "convert",
+    "inspect",
+    "load_bands",
+    "measure_masks",
+    "score",
+    "screen",
+    "triage",
+    "write_target",
+]
 
 # These libraries report usage unless told not to before they are imported.
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # OpenVINO and NNCF

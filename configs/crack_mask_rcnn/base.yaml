@@ -5,6 +5,9 @@ MODEL:
   META_ARCHITECTURE: CrackRCNN
   WEIGHTS: timm://resnet50.a1_in1k
   MASK_ON: true
+  DENSE:
+    TILE_PX: 512  # a detector finds no box much larger than its training crops
+    MARGIN_PX: 32
   BACKBONE:
     NAME: build_resnet_fpn_backbone
     FREEZE_AT: 2

@@ -3,6 +3,8 @@ _BASE_: base.yaml
 VERSION: 2
 MODEL:
   WEIGHTS: timm://mobilenetv4_conv_small.e2400_r224_in1k
+  DENSE:
+    TILE_PX: 416
   BACKBONE:
     NAME: build_mobilenet_fpn_backbone
   MOBILENET:
@@ -34,7 +36,7 @@ INPUT:
   CAMERA_JITTER: true
 SOLVER:
   OPTIMIZER: AdamW
-  BASE_LR: 0.001
+  BASE_LR: 0.002
   WEIGHT_DECAY: 0.05
   IMS_PER_BATCH: 4
   MAX_ITER: 2500

@@ -11,7 +11,7 @@ DATASETS:
     - datasets/cracknet/dnit_train.json
     - datasets/cracknet/hrcds_train.json
     - datasets/cracknet/generated_train.json
-  TRAIN_SHARES: [17, 18, 8, 4, 3, 50]
+  TRAIN_SHARES: [14, 14, 6, 3, 3, 60]
   TEST:
     - datasets/cracknet/uavcrack_val.json
     - datasets/cracknet/metu_val.json

@@ -66,6 +66,7 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     cfg.SOLVER.OPTIMIZER = "AdamW"  # or Adam or SGD
     cfg.SOLVER.WARMUP_ITERS = 100
     cfg.SOLVER.MAX_MINUTES = 0.0  # run through the schedule in at most this time; 0: no limit
+    cfg.SOLVER.BFLOAT16 = False  # twice as fast for wide networks on a CPU that has it
     cfg.SOLVER.CUDA_GRAPH = False  # replay a dense model's step; for one GPU, without AMP
     cfg.SOLVER.PATIENCE = 0  # stop after this many validations without a new best; 0: never
     cfg.TEST.BEST_METRIC = "dense/F1"  # model_best.pth has its best mean over DATASETS.TEST

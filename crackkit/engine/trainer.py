@@ -70,6 +70,10 @@ class Trainer(DefaultTrainer):
         with contextlib.suppress(_BudgetSpent):
             super().train()
 
+    def run_step(self) -> None:
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.cfg.SOLVER.BFLOAT16):
+            super().run_step()
+
     def is_finished(self, steps_done: int) -> bool:
         return self.budget.share_used(steps_done) >= 1
 

@@ -15,6 +15,7 @@ from crackkit.segment.spec import SegmenterSpec
 # (height, width, 3) uint8 RGB to (classes, height, width) uint8 scores, 255 being certain.
 # One that also decides on the whole photo returns a pair: those, and a score for each class.
 Network = Callable[[np.ndarray], Any]
+Coarse = dict[int, np.ndarray]  # the scores of reduced copies, by their factor
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,14 @@ class Segmenter:
     def find(self, rgb: np.ndarray) -> Findings:
         return self.findings(*self._scores(rgb))
 
-    def candidates(self, rgb: np.ndarray) -> Findings:
-        """As `find`, but keeping every piece: for windows, whose pieces are judged once joined."""
-        return self.findings(*self._scores(rgb), keep_all=True)
+    def candidates(
+        self, rgb: np.ndarray, tiles: list[Tile] | None = None, coarse: Coarse | None = None
+    ) -> Findings:
+        """As `find`, but keeping every piece: for windows, whose pieces are judged once joined.
+
+        With the whole image's `tiles` and `coarse` scores, a window gives what the whole would.
+        """
+        return self.findings(*self._scores(rgb, tiles, coarse), keep_all=True)
 
     def findings(
         self, scores: np.ndarray, photo_scores: np.ndarray | None = None, *, keep_all: bool = False
@@ -61,25 +67,31 @@ class Segmenter:
         is_sure = pieces.highest(run_peaks) >= self.spec.peak_threshold * 255
         return is_sure & (spans_px >= self.spec.min_span_px)
 
-    def _scores(self, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    def _scores(
+        self, rgb: np.ndarray, tiles: list[Tile] | None = None, coarse: Coarse | None = None
+    ) -> tuple[np.ndarray, np.ndarray | None]:
         if self.spec.resize_px:
             output = self.network(resized(rgb, (self.spec.resize_px,) * 2))
             small, photo_scores = output if isinstance(output, tuple) else (output, None)
             return np.stack([resized(plane, rgb.shape[:2]) for plane in small]), photo_scores
-        scores = self.score(rgb)
-        reduced, reduced_by = rgb, 1
-        for factor in self.spec.coarse_factors:
-            if min(rgb.shape[:2]) < factor * 2 * self.spec.stride_px:
-                break
-            reduced, reduced_by = shrunk(reduced, factor // reduced_by), factor
-            for native, coarse in zip(scores, self.score(reduced), strict=True):
-                self._add_wide_defects(native, coarse, factor)
+        scores = self.score(rgb, tiles)
+        for factor, reduced in (self._coarse(rgb) if coarse is None else coarse).items():
+            for native, plane in zip(scores, reduced, strict=True):
+                self._add_wide_defects(native, plane, factor)
         return scores, None
 
-    def score(self, rgb: np.ndarray) -> np.ndarray:
-        """Run the network over the photo at its own size, tile by tile."""
+    def _coarse(self, rgb: np.ndarray) -> Coarse:
+        coarse, reduced, reduced_by = {}, rgb, 1
+        for factor in self.spec.coarse_factors:
+            if min(rgb.shape[:2]) >= factor * 2 * self.spec.stride_px:
+                reduced, reduced_by = shrunk(reduced, factor // reduced_by), factor
+                coarse[factor] = self.score(reduced)
+        return coarse
+
+    def score(self, rgb: np.ndarray, tiles: list[Tile] | None = None) -> np.ndarray:
+        """Run the network over the photo at its own size. Outside given `tiles`, scores are 0."""
         spec, shape = self.spec, (rgb.shape[0], rgb.shape[1])
-        scores = np.empty((len(spec.class_names), *shape), np.uint8)
+        scores = np.zeros((len(spec.class_names), *shape), np.uint8)
 
         def score_tile(tile: Tile) -> None:
             seen = rgb[tile.seen]
@@ -87,7 +99,8 @@ class Segmenter:
             padded = cv2.copyMakeBorder(seen, 0, below, 0, right, cv2.BORDER_REFLECT_101)
             scores[:, *tile.kept] = self.network(padded)[:, *tile.kept_in_tile]
 
-        tiles = plan_tiles(shape, spec.tile_px, spec.margin_px, spec.stride_px)
+        if tiles is None:
+            tiles = plan_tiles(shape, spec.tile_px, spec.margin_px, spec.stride_px)
         list(self.map_tiles(score_tile, tiles))
         return scores
 

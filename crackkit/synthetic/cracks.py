@@ -22,7 +22,7 @@ from crackkit.synthetic.surfaces import chippings
 Branch = tuple[np.ndarray, np.ndarray]  # points and the widths at them
 
 _STEP_PX = 2
-_THINNEST_LABEL_PX = 2.4  # any thinner, and a hairline's mask falls into pieces
+_THINNEST_LABEL_PX = 2.8  # any thinner, and a hairline's mask falls into pieces
 
 
 def add_crack(
@@ -48,7 +48,7 @@ def add_crack(
     raggedness = rng.uniform(0.01, 0.06) if is_clean else rng.uniform(0.04, 0.12)
     both = roughened(rng, cv2.merge([opening, outline]), 0.2 + raggedness * width_px, 4 + width_px)
     both = roughened(rng, both, 0.2 + raggedness * width_px * 0.55, 2.5 + width_px * 0.22)
-    opening, outline = cv2.split(both)
+    opening, outline = np.array(cv2.split(both))
     scene = _with_worn_edges(rng, scene, opening, width_px)
     floor = _interior(rng, scene, opening, width_px, is_clean)
     return painted(scene, floor, blurred(opening, 0.5)), outline > 0.5
@@ -132,10 +132,10 @@ def _interior(
     roughness = float(abs(scene - surface)[::3, ::3].mean() / surface.mean())
     if width_px > 4 and not is_deep and rng.random() < min(5 * roughness, 0.65):
         return _ravelled(rng, scene, surface, roughness, width_px)
-    if width_px < 7 and not is_deep and rng.random() < 0.6:
+    if width_px < 7 and not is_deep and rng.random() < 0.7:
         # A faint crack: barely darker than the surface's own grain, and in places not at all.
         grain = float(np.median(abs(scene - surface)[::3, ::3]) * 1.5 / surface.mean())
-        darkening = (0.05 + 2 * grain) * rng.uniform(0.8, 2) * max(1, 2 / width_px)
+        darkening = (0.05 + 2 * grain) * log_uniform(rng, 0.5, 2) * max(1, 2 / width_px)
         gaps = 1 + rng.uniform(0.25, 0.6) * smooth_noise(rng, shape, log_uniform(rng, 4, 14))
         brightness = (1 - darkening * gaps).clip(0.1, 1)
     # As often grainy as smooth, or a network learns to take anything out of focus for a crack.
@@ -162,6 +162,6 @@ def _ravelled(
     )
     darkening = (rng.uniform(0.3, 0.75) * (1 + patchiness)).clip(0.1, 0.9)
     grit = 1 + rng.uniform(0, 0.3) * smooth_noise(rng, shape, rng.uniform(1.5, 4))
-    soil = np.float32([1, 0.9, 0.78]) ** rng.choice([0, rng.uniform(0, 1.5)])
+    soil = np.array([1, 0.9, 0.78], np.float32) ** rng.choice([0, rng.uniform(0, 1.5)])
     dirt = shaded((scene + surface) / 2 * soil, (1 - darkening) * grit)
     return painted(dirt, scene, stones * rng.uniform(0.3, 0.9))

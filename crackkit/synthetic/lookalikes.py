@@ -27,15 +27,15 @@ from crackkit.synthetic.surfaces import concrete
 def joints(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """Sawn joints and grooves: dark like a crack, but straight, though their edges chip."""
     shape = _shape(scene)
-    heading_rad, width_px = rng.uniform(0, np.pi), log_uniform(rng, 1, 26)
+    heading_rad, width_px = rng.uniform(0, np.pi), log_uniform(rng, 1.2, 26)
     lines = _lines(rng, shape, heading_rad + rng.choice([0, 0, np.pi / 2], 3), width_px)
-    lines = roughened(rng, lines, rng.uniform(0, 0.4 + width_px / 14), rng.uniform(3, 12))
+    lines = roughened(rng, lines, rng.uniform(0, 0.8 + width_px / 10), log_uniform(rng, 3, 25))
     if rng.random() < 0.4:
         chips = smooth_noise(rng, shape, 4 + width_px / 2) + 3 * softened(lines, 2 + width_px / 3)
         near = softened(lines, 2 + width_px / 3) > 0.1
         lines = np.maximum(lines, (chips > rng.uniform(2, 2.8)) & near)
-    unevenness = rng.uniform(0.05, 0.45) * smooth_noise(rng, shape, log_uniform(rng, 5, 40))
-    depth = rng.uniform(0.15, 0.85) * (1 + unevenness)
+    unevenness = rng.uniform(0.05, 0.55) * smooth_noise(rng, shape, log_uniform(rng, 5, 70))
+    depth = rng.uniform(0.15, 0.95) * (1 + unevenness)
     lip = shifted(lines, rng.normal(0, 1.5, 2)) * rng.uniform(0, 0.2)
     return shaded(scene, (1 + lip - blurred(lines, 0.6) * depth).clip(0.03))
 
@@ -77,9 +77,21 @@ def stains(rng: Generator, scene: np.ndarray) -> np.ndarray:
     field = roughened(rng, cv2.resize(squat, shape[::-1]), rng.uniform(0, 2), 9)
     cover = ((field - rng.uniform(0.5, 1.8)) * log_uniform(rng, 0.7, 8)).clip(0, 1)
     stained = (
-        scene * np.float32([1, 0.85, 0.65]) ** rng.choice([0, 0, 1, 2]) * rng.uniform(0.4, 0.9)
+        scene
+        * np.array([1, 0.85, 0.65], np.float32) ** rng.choice([0, 0, 1, 2])
+        * rng.uniform(0.4, 0.9)
     )
     return painted(scene, stained, cover)
+
+
+def flecks(rng: Generator, scene: np.ndarray) -> np.ndarray:
+    """Ragged patches of all sizes where the cement's skin has come away."""
+    shape = _shape(scene)
+    field = (
+        smooth_noise(rng, shape, log_uniform(rng, 7, 30)) + fractal_noise(rng, shape, 2, 0.2) / 2
+    )
+    patches = ((field - rng.uniform(1, 2.2)) * 5).clip(0, 1)
+    return shaded(scene, 1 - patches * rng.uniform(0.1, 0.4))
 
 
 def scratches(rng: Generator, scene: np.ndarray) -> np.ndarray:
@@ -172,8 +184,9 @@ def lettering(rng: Generator, scene: np.ndarray) -> np.ndarray:
 
 
 UNDER_CRACKS = (
-    *(joints, seams) * 3,
-    *(folds, stains, pits, object_edge) * 2,
+    *(joints,) * 5,
+    *(seams,) * 3,
+    *(folds, flecks, stains, pits, object_edge) * 2,
     *(marking, scratches, cable, lettering),
 )
 

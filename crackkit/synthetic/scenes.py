@@ -11,12 +11,12 @@ from crackkit.synthetic.surfaces import aggregate, chippings, concrete, fair_fac
 
 # Each with its share, and the range of its cracks' widths: a hairline is lost among stones.
 _SURFACES = (
-    (concrete, 0.2, (1, 40)),
-    (fair_faced, 0.17, (0.7, 6)),
-    (render, 0.1, (1.2, 30)),
-    (aggregate, 0.08, (3, 56)),
-    (chippings, 0.23, (3, 60)),
-    (brickwork, 0.22, (1.5, 36)),
+    (concrete, 0.22, (1, 24)),
+    (fair_faced, 0.24, (0.7, 4)),
+    (render, 0.08, (1.2, 30)),
+    (aggregate, 0.06, (3, 56)),
+    (chippings, 0.19, (3, 60)),
+    (brickwork, 0.21, (1.5, 36)),
 )
 
 
@@ -32,7 +32,7 @@ def random_scene(
         scene = brickwork(rng, shape, bond := Bond.random(rng))
     else:
         scene = surface(rng, shape)
-    count = rng.choice([0, 0, 1] if bond else [0, 1, 1, 2, 2, 3])
+    count = rng.choice([0, 0, 1] if bond else [0, 1, 2, 2, 3, 3])
     for choice in rng.integers(len(lookalikes.UNDER_CRACKS), size=count):
         scene = lookalikes.UNDER_CRACKS[choice](rng, scene)
     mask = np.zeros(shape, bool)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import onnx
@@ -29,7 +29,7 @@ _CALIBRATION_PIXELS = 8_000_000
 
 
 class DenseTask(Task):
-    model_type: Any = DenseSegmenter
+    model_type: ClassVar[type[nn.Module]] = DenseSegmenter
     mapper_type = DenseMapper
 
     def rules(self, cfg: CfgNode) -> dict[str, bool]:

@@ -83,9 +83,10 @@ class _UNet(nn.Module):
     def forward(self, images: Tensor, guides: Sequence[Tensor] = ()) -> tuple[Tensor, list[Tensor]]:
         """The last map, and each decoder level's input, coarsest first."""
         skips = [self.encoder[0](images)]
-        for level in self.encoder[1:]:
-            skips.append(level(functional.max_pool2d(skips[-1], 2)))
-        latest, joined = skips.pop(), []
+        for block in self.encoder[1:]:
+            skips.append(block(functional.max_pool2d(skips[-1], 2)))
+        latest = skips.pop()
+        joined: list[Tensor] = []
         for level, enlarge in enumerate(self.enlarge):
             latest = enlarge(latest)
             if level == len(self.decoder):

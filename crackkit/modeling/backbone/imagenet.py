@@ -25,7 +25,7 @@ def from_timm(backbone: Backbone, weights: dict[str, Tensor]) -> tuple[str, dict
         if any(hasattr(b, "conv3") and b.conv1.stride != (1, 1) for b in backbone.modules()):
             raise CrackkitError("timm's weights need MODEL.RESNETS.STRIDE_IN_1X1 False.")
         for old, new in _RESNET_RENAMES:
-            weights = {re.sub(old, new, key): value for key, value in weights.items()}  # type: ignore[call-overload]
+            weights = {re.sub(old, new, key): value for key, value in weights.items()}
     elif fit := getattr(backbone, "fit_timm_weights", None):
         weights = fit(weights)
     return "", weights

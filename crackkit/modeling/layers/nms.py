@@ -14,7 +14,7 @@ def iou_guided_nms(
     Returns the kept boxes' indices and their new scores, highest first.
     """
     kept, best = [groups.new_empty(0)], [scores.new_empty(0)]
-    for group in groups.unique():
+    for group in torch.unique(groups):
         members = (groups == group).nonzero()[:, 0]
         own = boxes[members].float()
         leaders = nms(own, confidences[members].float(), threshold)

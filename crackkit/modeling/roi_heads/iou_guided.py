@@ -80,7 +80,9 @@ class CrackROIHeads(StandardROIHeads):
         """A regressed box for each proposal and class that scores enough."""
         scores = probabilities[:, :-1]
         rows, classes = (scores > self.box_predictor.test_score_thresh).nonzero().T
-        chosen = Boxes(boxes.unflatten(1, (-1, 4)).expand(-1, self.num_classes, -1)[rows, classes])
+        chosen = Boxes(
+            torch.unflatten(boxes, 1, (-1, 4)).expand(-1, self.num_classes, -1)[rows, classes]
+        )
         chosen.clip(size)
         return Instances(
             size, pred_boxes=chosen, scores=scores[rows, classes], pred_classes=classes

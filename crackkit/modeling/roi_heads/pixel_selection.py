@@ -70,7 +70,7 @@ class PixelSelectionROIHeads(CrackROIHeads):
         if self.training:
             return {}
         boxes = [_grown(image.pred_boxes) for image in instances]
-        selections = self._selections(features, boxes).sigmoid().split([len(b) for b in boxes])
+        selections = torch.split(self._selections(features, boxes).sigmoid(), list(map(len, boxes)))
         maps = self.dense_head(features).sigmoid()
         return [
             self._with_masks(*parts)
