@@ -4,6 +4,7 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ MAX_GIGAPIXELS = 20
 MAX_SIDE_PX = 1_000_000
 
 _WIDTH, _HEIGHT, _ORIENTATION, _GEO_KEYS = 256, 257, 274, 34735  # TIFF tags
-_STRIP_CACHE_BYTES = 400_000_000
+_STRIP_CACHE_BYTES = 320_000_000
 _TILE_CACHE_BYTES = 32_000_000
 _FRINGE_PX = 3  # resampling and compression darken the pixels beside no-data
 _FILL_FACTOR = 16
@@ -140,7 +141,7 @@ class Mosaic:
         if "nodata" in flags:
             value, colours = self.dataset.nodata, range(len(self._bands))
             differ = (stored[..., k] != value for k in colours)
-            found.append(is_data := np.logical_or.reduce(list(differ)))
+            found.append(is_data := reduce(np.logical_or, differ))
             # The bottom of a crack may be as black as no-data is.
             gaps = find_pieces(~is_data)
             gaps.only(gaps.areas_px() <= _SPECK_PX).paint(is_data, True)
@@ -148,7 +149,7 @@ class Mosaic:
             found.append(self.dataset.read_masks(1, window=limits) > 0)
         if self._type.kind == "f":
             found.append(np.isfinite(stored[..., 0]))
-        return np.logical_and.reduce(found).view(np.uint8) * np.uint8(255) if found else None
+        return reduce(np.logical_and, found).view(np.uint8) * np.uint8(255) if found else None
 
     def _as_rgb(self, stored: np.ndarray) -> np.ndarray:
         if self._palette is not None:
@@ -161,16 +162,17 @@ class Mosaic:
 
 
 def _fill(rgb: np.ndarray, has_data: np.ndarray) -> None:
-    """Give each pixel without data the mean colour of the nearest patch that has some."""
+    """Give each pixel without data the mean colour round it, from ever wider the further out it
+    lies. The nearest colour would draw streaks, which look like wide cracks."""
     gaps = ~has_data
     cv2.subtract(rgb, rgb, dst=rgb, mask=gaps)
-    weights = shrunk(has_data, _FILL_FACTOR)
-    known = weights >= max(weights.max() // 2, 1)
-    if not known.any():
-        return
-    colours = shrunk(rgb, _FILL_FACTOR)[known] * (255 / weights[known][:, None])
-    _, nearest = cv2.distanceTransformWithLabels(
-        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    smooth = cv2.blur(colours.clip(0, 255).astype(np.uint8)[nearest - 1], (3, 3))
-    cv2.copyTo(cv2.resize(smooth, gaps.shape[::-1]), gaps, rgb)
+    # Colours are held multiplied by the share of data, which is the fourth channel.
+    levels = [np.dstack([shrunk(part, _FILL_FACTOR) for part in (rgb, has_data)]).astype("f4")]
+    while max(levels[-1].shape[:2]) > 1:
+        levels.append(cv2.pyrDown(levels[-1]))
+    filled = levels.pop()
+    for level in reversed(levels):
+        wider = cv2.resize(filled, level.shape[1::-1])
+        filled = level + (1 - level[..., 3:] / 255) * wider
+    colours = cv2.convertScaleAbs(filled[..., :3] * 255 / filled[..., 3:].clip(1e-6))
+    cv2.copyTo(cv2.resize(colours, gaps.shape[::-1]), gaps, rgb)
