@@ -59,6 +59,10 @@ AUGMENTATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 def build_tile_train_loader(cfg: CfgNode, cutting: Cutting) -> Iterable[list[Record]]:
     """An endless stream of batches, without the photos of the fold that is held out."""
     banks = [tile_bank(name, cutting) for name in cfg.DATASETS.TRAIN]
+    if (folds := cfg.DATASETS.FOLDS) and folds > len(
+        {fold for bank in banks for fold in bank.fold_of_each(folds)}
+    ):
+        raise CrackkitError(f"There are too few photos for {folds} folds. Lower DATASETS.FOLDS.")
     chosen = [np.flatnonzero(~_held_out(cfg, bank)) for bank in banks]
     classes = np.concatenate([bank.classes[own] for bank, own in zip(banks, chosen, strict=True)])
     names = ("sound",) if cutting.sound_only else ("sound", *cutting.class_names)
@@ -89,13 +93,11 @@ def build_tile_test_loader(cfg: CfgNode, name: str, cutting: Cutting) -> Iterabl
     indices = np.arange(len(bank.classes))
     if cfg.DATASETS.FOLD >= 0 and name in cfg.DATASETS.TRAIN:
         indices = indices[_held_out(cfg, bank)]
-        if not indices.size:
-            raise CrackkitError(f"{name} has too few photos for {cfg.DATASETS.FOLDS} folds.")
 
     def batch(own: list[int]) -> list[Record]:
         return _records(torch.from_numpy(bank.pixels[own]), torch.from_numpy(bank.classes[own]))
 
-    share = InferenceSampler(len(indices))
+    share = InferenceSampler(len(indices)) if len(indices) else None
     return DataLoader(indices, _TEST_BATCH, sampler=share, collate_fn=batch)  # type: ignore[arg-type]
 
 

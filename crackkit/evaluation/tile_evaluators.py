@@ -27,6 +27,8 @@ class _TileEvaluator(DatasetEvaluator):
         seen = [tile for part in comm.gather(self._seen) for tile in part]
         if not comm.is_main_process():
             return None
+        if not seen:  # a small dataset has no photo in some folds
+            return {}
         outputs = {key: np.array([output[key] for _, output in seen]) for key in seen[0][1]}
         return {"tiles": self._scores(np.array([class_id for class_id, _ in seen]), **outputs)}
 

@@ -76,6 +76,18 @@ def test_folds_part_photos_and_training_is_balanced(greys_json):
     assert sorted(held_out) == list(range(100, 106))
 
 
+def test_a_set_with_fewer_photos_than_folds_trains_only_beside_a_larger_one(
+    greys_json, bars_json, quick, tmp_path
+):
+    sets = ["DATASETS.TRAIN", [greys_json, str(bars_json)], "DATASETS.FOLD", 4]
+    own = [*quick, *SMALL["screening"], *sets, "SOLVER.MAX_ITER", 1, "OUTPUT_DIR", tmp_path / "run"]
+    config = ROOT / "configs/anomaly_triage/paper-resnet50.yaml"
+    scores = crackkit.train(config, list(map(str, own)))
+    assert (scores[str(bars_json)], list(scores[greys_json])) == ({}, ["tiles"])
+    with pytest.raises(CrackkitError, match="too few photos for 5 folds"):
+        loaders("cpu-classifier", str(bars_json), "DATASETS.FOLD", 0)
+
+
 def test_a_scorer_never_sees_a_defect(greys_json):
     taught, tested = loaders("cpu-features", greys_json)
     assert min(tile["tile"].min() for tile in taught) == 100

@@ -33,6 +33,7 @@ class ClassifierTask(TileTask):
         return super().rules(cfg) | {
             f"MODEL.CLASSIFIER.POOLING must be {' or '.join(POOLINGS)}": head.POOLING in POOLINGS,
             f"MODEL.CLASSIFIER.LOSS must be {' or '.join(LOSSES)}": head.LOSS in LOSSES,
+            "SOLVER.IMS_PER_BATCH must be 2 or more": cfg.SOLVER.IMS_PER_BATCH > 1,
             "MODEL.CLASSIFIER.DROPOUT must be from 0 to below 1": 0 <= head.DROPOUT < 1,
             "MODEL.ALEXNET.CHANNELS must be three numbers": len(cfg.MODEL.ALEXNET.CHANNELS) == 3,
         }

@@ -52,6 +52,8 @@ class TileClassifier(nn.Module):
             width = self._features(torch.zeros(1, spec.input_px, spec.input_px, 3)).shape[1]
             backbone.train()
         self.head = nn.Sequential()
+        if pooling == "mean+max":  # peaks are large, and would make the logits swing at each step
+            self.head.append(nn.BatchNorm1d(width, affine=False))
         for hidden in hidden_widths:
             self.head.extend([nn.Dropout(dropout), nn.Linear(width, hidden), nn.ReLU()])
             width = hidden
