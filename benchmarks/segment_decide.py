@@ -25,17 +25,19 @@ TESTS = {
     "noisy": [str(MADE / "noisy/test.json")],
 }
 PAPER = "segment_decide/cpu_paper_networks.yaml"
+OURS, BY_IMAGE = "segment_decide/cpu.yaml", ["MODEL.DENSE.DICE_BY_IMAGE", "True"]
 ROWS = {
     "The paper's networks": ("paper_networks", PAPER, []),
-    "+ denoiser": ("denoised", PAPER, ["MODEL.PREPARATION", "['equalise', 'sharpen', 'denoise']"]),
-    "No preparation": ("unprepared", PAPER, ["MODEL.PREPARATION", "[]"]),
-    "No sound crops": (
-        "no_sound_crops",
-        "segment_decide/cpu.yaml",
-        ["INPUT.SOUND_CROP_SHARE", "0"],
+    "with the denoiser": (
+        "denoised",
+        PAPER,
+        ["MODEL.PREPARATION", "['equalise', 'sharpen', 'denoise']"],
     ),
-    "`cpu.yaml`": ("cpu", "segment_decide/cpu.yaml", []),
-    "CrackNet alone": ("cracknet", "segment_decide/cpu_cracknet.yaml", []),
+    "with no preparation": ("unprepared", PAPER, ["MODEL.PREPARATION", "[]"]),
+    "`cpu.yaml`": ("cpu", OURS, []),
+    "with Dice by image": ("by_image", OURS, BY_IMAGE),
+    "and no sound crops": ("no_sound_crops", OURS, [*BY_IMAGE, "INPUT.SOUND_CROP_SHARE", "0"]),
+    "CrackNet alone, Dice by image": ("cracknet", "segment_decide/cpu_cracknet.yaml", BY_IMAGE),
 }
 TRIALS = {
     title: Trial(
@@ -48,6 +50,7 @@ FOUR = Trial(
     "segment_decide/cpu.yaml",
     [str(MADE / "generated")],
     {"photos": [str(MADE / "generated/test.json")]},
+    overrides=["SOLVER.MAX_ITER", "800", "MODEL.SEGMENT_DECIDE.DECISION_ITERS", "200"],
 )
 DENOISER = Trial(
     "segment_decide/denoiser",

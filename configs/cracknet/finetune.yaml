@@ -1,4 +1,4 @@
-# From the shipped weights to your own surface. Give DATASETS.TRAIN and DATASETS.TEST.
+# From the shipped weights to your own surface. Give DATASETS.TRAIN.
 _BASE_: base.yaml
 VERSION: 2
 MODEL:

@@ -15,9 +15,13 @@ DATASETS:
   TEST:
     - datasets/cracknet/uavcrack_val.json
     - datasets/cracknet/metu_val.json
+INPUT:
+  CROP_PX: 224
 SOLVER:
   BASE_LR: 0.002
-  MAX_ITER: 30000
+  IMS_PER_BATCH: 48
+  MAX_ITER: 16000
+  CUDA_GRAPH: true
 TEST:
-  EVAL_PERIOD: 5000
+  EVAL_PERIOD: 4000
 OUTPUT_DIR: output/cracknet

@@ -14,6 +14,8 @@ MODEL:
     NAME: PixelShuffleHead
   PIXEL_SHUFFLE_HEAD:
     CHANNELS: [64, 32, 24]
+  DENSE:
+    DICE_BY_IMAGE: false
   SEGMENT_DECIDE:
     DECISION_INPUT: stride16
 SOLVER:

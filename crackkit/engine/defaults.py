@@ -23,6 +23,7 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     dense = cfg.MODEL.DENSE = CfgNode()
     dense.DEFECT_WEIGHT = 2.0  # of a defect pixel in the cross-entropy; background has 1
     dense.DICE_WEIGHT = 0.5
+    dense.DICE_BY_IMAGE = False  # with several classes too, rather than over the batch
     dense.CENTRELINE_WEIGHT = 0.0  # of a loss on gaps along defects and on false lines
     dense.RESIZE_PX = 0  # look at the whole photo, resized to this square; 0: tiles at native size
     dense.TILE_PX = 2048  # the most of a photo that one pass answers for
@@ -67,7 +68,7 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     cfg.SOLVER.WARMUP_ITERS = 100
     cfg.SOLVER.MAX_MINUTES = 0.0  # run through the schedule in at most this time; 0: no limit
     cfg.SOLVER.BFLOAT16 = False  # twice as fast for wide networks on a CPU that has it
-    cfg.SOLVER.CUDA_GRAPH = False  # replay a dense model's step; for one GPU, without AMP
+    cfg.SOLVER.CUDA_GRAPH = False  # replay a dense model's step; only on one GPU without AMP
     cfg.SOLVER.PATIENCE = 0  # stop after this many validations without a new best; 0: never
     cfg.TEST.BEST_METRIC = "dense/F1"  # model_best.pth has its best mean over DATASETS.TEST
     cfg.TEST.DEFECT_SCORES = False  # also COCO AP, and the errors of length, width and area

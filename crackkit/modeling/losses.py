@@ -22,6 +22,7 @@ class DenseLosses:
     defect_weight: float
     dice_weight: float
     centreline_weight: float = 0
+    dice_by_image: bool = False
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> "DenseLosses":
@@ -30,19 +31,22 @@ class DenseLosses:
             defect_weight=dense.DEFECT_WEIGHT,
             dice_weight=dense.DICE_WEIGHT,
             centreline_weight=dense.CENTRELINE_WEIGHT,
+            dice_by_image=dense.DICE_BY_IMAGE,
         )
 
     def __call__(self, logits: Tensor, labels: Tensor) -> dict[str, Tensor]:
         """Of (N, classes, H, W) logits against (N, H, W) label maps.
 
-        Dice is taken per image, so that a hairline counts as much as a wide crack.
+        Dice of one class is taken per image, so that a hairline counts as much as a wide crack.
+        With several, most images lack most classes, and that would teach never to say a rare one.
         """
         logits, targets = logits.float(), class_masks(labels, logits.shape[1])
         known = (labels[:, None] != IGNORED).float()
         weights = known + (self.defect_weight - 1) * targets
         entropy = functional.binary_cross_entropy_with_logits(logits, targets, weights)
         found = logits.sigmoid() * known
-        overlap, total = (found * targets).sum(dim=(2, 3)), (found + targets).sum(dim=(2, 3))
+        axes = (2, 3) if self.dice_by_image or logits.shape[1] == 1 else (0, 2, 3)
+        overlap, total = (found * targets).sum(dim=axes), (found + targets).sum(dim=axes)
         dice = (total - 2 * overlap) / (total + _DICE_SMOOTHING_PX)
         losses = {"loss_entropy": entropy, "loss_dice": self.dice_weight * dice.mean()}
         if self.centreline_weight:

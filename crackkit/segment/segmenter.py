@@ -82,10 +82,9 @@ class Segmenter:
 
     def _coarse(self, rgb: np.ndarray) -> Coarse:
         coarse, reduced, reduced_by = {}, rgb, 1
-        for factor in self.spec.coarse_factors:
-            if min(rgb.shape[:2]) >= factor * 2 * self.spec.stride_px:
-                reduced, reduced_by = shrunk(reduced, factor // reduced_by), factor
-                coarse[factor] = self.score(reduced)
+        for factor in self.spec.coarse_factors_of(rgb.shape):
+            reduced, reduced_by = shrunk(reduced, factor // reduced_by), factor
+            coarse[factor] = self.score(reduced)
         return coarse
 
     def score(self, rgb: np.ndarray, tiles: list[Tile] | None = None) -> np.ndarray:

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 METADATA_KEY = "crackkit"
 FORMAT_VERSION = 2  # version 1 has no resize_px
 
+_SMALLEST_COPY_PX = 32
+
 
 @dataclass(frozen=True)
 class SegmenterSpec:
@@ -21,6 +23,11 @@ class SegmenterSpec:
     coarse_factors: tuple[int, ...]
     coarse_min_width_px: int
     resize_px: int = 0
+
+    def coarse_factors_of(self, shape: tuple[int, ...]) -> list[int]:
+        """Those that leave enough of an image of this shape to look at."""
+        factors = () if self.resize_px else self.coarse_factors
+        return [by for by in factors if min(shape[:2]) >= by * _SMALLEST_COPY_PX]
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})

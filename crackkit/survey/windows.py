@@ -135,7 +135,7 @@ def _coarse_scores(
     height, width = mosaic.shape
     copies = {
         factor: np.full((-(-height // factor), -(-width // factor), 3), 128, np.uint8)
-        for factor in _factors(segmenter, mosaic.shape)
+        for factor in segmenter.spec.coarse_factors_of(mosaic.shape)
         if len(windows) > 1 and height * width <= factor**2 * _LARGEST_COPY_PX
     }
     for window in windows if copies else ():
@@ -150,13 +150,6 @@ def _coarse_scores(
         factor: segmenter.score(copy[: shrunk(column, factor).size, : shrunk(row, factor).size])
         for factor, copy in copies.items()
     }
-
-
-def _factors(segmenter: Segmenter, shape: tuple[int, ...]) -> list[int]:
-    """Those by which the model reduces an image of this size."""
-    spec = segmenter.spec
-    factors = () if spec.resize_px else spec.coarse_factors
-    return [factor for factor in factors if min(shape[:2]) >= factor * 2 * spec.stride_px]
 
 
 def _paste(reduced: np.ndarray, whole: np.ndarray, window: Tile, factor: int) -> None:
@@ -185,7 +178,7 @@ def _look(
         if by in coarse
         else segmenter.score(shrunk(rgb, by))
         for by in segmenter.spec.coarse_factors
-        if by in coarse or by in _factors(segmenter, rgb.shape)
+        if by in coarse or by in segmenter.spec.coarse_factors_of(rgb.shape)
     }
     findings = segmenter.candidates(rgb, tiles, own_coarse)
     labels, core = findings.labels, window.kept_in_tile

@@ -41,6 +41,23 @@ def test_the_line_loss_charges_gaps_and_false_lines_but_not_a_shift():
     assert line_loss(10, 50) == approx(8 * 20 / 64)
 
 
+def test_images_that_lack_a_rare_class_do_not_outweigh_the_one_that_has_it():
+    labels, bias = torch.zeros(8, 64, 64), torch.tensor(-6.0, requires_grad=True)
+    labels[0, :9, :9] = 2
+    logits = torch.stack([torch.full((8, 64, 64), -30.0), bias + 3 * (labels == 2)], dim=1)
+    slopes = [
+        torch.autograd.grad(
+            DenseLosses(defect_weight=1, dice_weight=1, dice_by_image=by_image)(logits, labels)[
+                "loss_dice"
+            ],
+            bias,
+            retain_graph=True,
+        )[0].item()
+        for by_image in (True, False)
+    ]
+    assert slopes[0] > 4 * abs(slopes[1]) or slopes[0] > 0 > slopes[1]
+
+
 def test_an_all_ignored_batch_costs_nothing():
     assert losses(torch.ones(2, 1, 4, 4), torch.full((2, 4, 4), IGNORED)) == [0, 0]
 

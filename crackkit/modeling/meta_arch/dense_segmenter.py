@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY, Backbone, build_backbone, build_sem_seg_head
+from detectron2.utils import comm
 from torch import Tensor, nn
 
 from crackkit.modeling.cuda_graph import recorded
@@ -58,7 +59,10 @@ class DenseSegmenter(nn.Module):
             "spec": spec_of(cfg, backbone),
             "pixel_mean": cfg.MODEL.PIXEL_MEAN,
             "pixel_std": cfg.MODEL.PIXEL_STD,
-            "cuda_graph": cfg.SOLVER.CUDA_GRAPH and cfg.MODEL.DEVICE != "cpu",
+            "cuda_graph": cfg.SOLVER.CUDA_GRAPH
+            and cfg.MODEL.DEVICE != "cpu"
+            and not cfg.SOLVER.AMP.ENABLED
+            and comm.get_world_size() == 1,
         }
 
     def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Any]]:
