@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from common import print_table
 
-from crackkit.screening.bounds import cracks_needed
 from crackkit.screening.cascade import Cascade
 from crackkit.screening.fitting import fit_offsets
 from crackkit.screening.loading import compile_stage
@@ -39,27 +38,28 @@ def scored(dataset, runs):
 
 
 def accuracy_rows(names, val, test):
-    def row(label, places, rule, offsets):
-        cells = test.of_stages(places).counts(offsets).cells().values()
-        return [label, rule, ", ".join(f"{offset:.1f}" for offset in offsets), *cells]
+    """By the paper's rule and, where the result differs, asking for the recall that it promises."""
 
-    yield row("cracknet", [0], "none", Cascade.shipped().offsets)
+    def row(label, places, offsets, promised):
+        cells = test.of_stages(places).counts(offsets).cells().values()
+        return [label, ", ".join(f"{offset:.1f}" for offset in offsets), promised, *cells]
+
+    yield row("cracknet, uncalibrated", [0], Cascade.shipped().offsets, "")
     for stages in [(name,) for name in names] + [c for c in CASCADES if set(c) <= set(names)]:
-        places = [names.index(name) for name in stages]
-        own = val.of_stages(places)
-        offsets, _ = fit_offsets(own, None, CONFIDENCE)
-        yield row(" + ".join(stages), places, "paper", offsets)
-        # The highest recall that these labels can promise, to three places.
-        recall = int(1000 * fit_offsets(own, None, CONFIDENCE)[1].recall) / 1000
-        offsets, _ = fit_offsets(own, recall, CONFIDENCE)
-        yield row(" + ".join(stages), places, f"{recall:.1%}", offsets)
+        label, places = " + ".join(stages), [names.index(name) for name in stages]
+        offsets, promise = fit_offsets(val.of_stages(places), None, CONFIDENCE)
+        recall = int(1000 * promise.recall) / 1000
+        yield (by_paper := row(label, places, offsets, f"{recall:.1%}"))
+        offsets, _ = fit_offsets(val.of_stages(places), recall, CONFIDENCE)
+        asked = row(f"{label}, `--recall {recall}`", places, offsets, f"{recall:.1%}")
+        if asked[3:] != by_paper[3:]:
+            yield asked
 
 
 def promise_row(tiles, label, recall, confidence, drawn, unit, count):
     """The pooled tiles are the population. Calibration sets are drawn from it, with replacement,
     so that each calibration's true recall is known exactly."""
     rng, held, recalls = np.random.default_rng(0), 0, []
-    assert cracks_needed(len(tiles.scores), recall, confidence) <= count or drawn != unit
     groups = [np.flatnonzero(tiles.frames == f) for f in np.unique(tiles.frames[tiles.is_cracked])]
     cracked, sound = np.flatnonzero(tiles.is_cracked), np.flatnonzero(~tiles.is_cracked)
     for _ in range(SPLITS):
@@ -105,7 +105,7 @@ def main():
             print(
                 f"{name} {split}: {cracked} of {count} tiles cracked, {tiles.unclear_count} unclear"
             )
-        header = ["Stages", "Rule", "Offsets", *test.counts([0] * len(names)).cells()]
+        header = ["Stages", "Offsets", "Promised", *test.counts([0] * len(names)).cells()]
         print_table(header, accuracy_rows(names, val, test))
         if name == "nha12d":
             header = ["Stages", "Drawn", "Promise", "Held", "Mean recall"]

@@ -51,8 +51,8 @@ class Promise:
             return f"{text} Each photo counts as independent, so none should overlap."
         return (
             f"{text} It also counts {self.cracked_tiles} cracked tiles from {self.cracked_frames} "
-            "frames as independent. Neighbouring tiles are not, so the true confidence is lower; "
-            "--unit frame does without that assumption."
+            "frames as independent. Neighbouring tiles are not, so the true confidence may be "
+            "lower; --unit frame does without that assumption."
         )
 
 

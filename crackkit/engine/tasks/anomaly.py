@@ -7,7 +7,6 @@ from detectron2.config import CfgNode
 
 from crackkit.engine.tasks.tile_task import TileTask, tile_graph, with_spec
 from crackkit.evaluation.tile_evaluators import ScorerEvaluator
-from crackkit.modeling.meta_arch import feature_scorer  # noqa: F401 (registers it)
 from crackkit.modeling.meta_arch.anomaly_scorer import AnomalyScorer
 from crackkit.modeling.meta_arch.autoencoder import AutoencoderScorer
 

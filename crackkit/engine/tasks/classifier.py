@@ -10,7 +10,6 @@ from detectron2.utils.env import seed_all_rng
 from crackkit.engine.onnx_graphs import quantised
 from crackkit.engine.tasks.tile_task import TileTask, tile_graph, with_spec
 from crackkit.evaluation.tile_evaluators import ClassifierEvaluator
-from crackkit.modeling.backbone import alexnet, lbp  # noqa: F401 (registers them)
 from crackkit.modeling.meta_arch.tile_classifier import LOSSES, POOLINGS, TileClassifier
 
 _CALIBRATION_TILES = 128

@@ -92,7 +92,7 @@ class FeatureScorer(AnomalyScorer):
             return distances / self._spreads()[nearest]
 
     def _spreads(self) -> Tensor:
-        """Each prototype's usual squared distance. Markings vary far more than bare surface does."""
+        """Each prototype's usual squared distance. Markings vary far more than bare surface."""
         usual = (self.distance_sums.sum() + 1) / (self.cell_counts.sum() + 1)
         return (self.distance_sums + _PRIOR_CELLS * usual) / (self.cell_counts + _PRIOR_CELLS)
 
