@@ -21,7 +21,7 @@ CASCADES = (
     ("alexnet", "vgg16", "resnet50"),
     ("mobilenet", "cracknet"),
 )
-CONFIDENCE = 0.95
+RECALL = CONFIDENCE = 0.95
 SPLITS = 2000
 
 
@@ -38,7 +38,7 @@ def scored(dataset, runs):
 
 
 def accuracy_rows(names, val, test):
-    """By the paper's rule and, where the result differs, asking for the recall that it promises."""
+    """By the paper's rule and, for CrackNet, with the defaults of `calibrate` too."""
 
     def row(label, places, offsets, promised):
         cells = test.of_stages(places).counts(offsets).cells().values()
@@ -49,11 +49,10 @@ def accuracy_rows(names, val, test):
         label, places = " + ".join(stages), [names.index(name) for name in stages]
         offsets, promise = fit_offsets(val.of_stages(places), None, CONFIDENCE)
         recall = int(1000 * promise.recall) / 1000
-        yield (by_paper := row(label, places, offsets, f"{recall:.1%}"))
-        offsets, _ = fit_offsets(val.of_stages(places), recall, CONFIDENCE)
-        asked = row(f"{label}, `--recall {recall}`", places, offsets, f"{recall:.1%}")
-        if asked[3:] != by_paper[3:]:
-            yield asked
+        yield row(label, places, offsets, f"{recall:.1%}")
+        if label.startswith("cracknet"):
+            offsets, _ = fit_offsets(val.of_stages(places), RECALL, CONFIDENCE)
+            yield row(f"{label}, `--recall {RECALL}`", places, offsets, f"{RECALL:.1%}")
 
 
 def promise_row(tiles, label, recall, confidence, drawn, unit, count):

@@ -58,6 +58,11 @@ def run(args: Namespace) -> int:
             print(f"{name} tiles (counts; 95% interval)")
             print(f"  Cracked, kept:    {cells['Recall']}")
             print(f"  Sound, discarded: {cells['True-negative rate']}")
+    if result.counts.true_negative_rate < 0.5:
+        print(
+            "Most sound tiles are kept, because some labelled cracks score no higher. Check those "
+            "labels, train a stage on this surface, or ask for a lower --recall."
+        )
     print(result.promise, result.promise.assumptions(), sep="\n")
     print(f"Wrote {args.out} for `crackkit screen --cascade`, and {result.report}.")
     return 0

@@ -20,6 +20,8 @@ from tests.engine.small_tiles import SMALL
 
 def trained(config, overrides, out, steps):
     own = [*overrides, *SMALL["screening"], "SOLVER.MAX_ITER", steps, "OUTPUT_DIR", out]
+    own += ["MODEL.ALEXNET.CHANNELS", [8, 16, 16], "INPUT.TILES.AUGMENTATIONS", []]
+    own += ["SOLVER.IMS_PER_BATCH", 8]
     return crackkit.train(ROOT / f"configs/{config}.yaml", list(map(str, own)))["tiles"]
 
 
@@ -27,9 +29,9 @@ def trained(config, overrides, out, steps):
     ("config", "steps"),
     [
         ("screening/cpu-alexnet", 60),
-        ("screening/lbp-svm", 40),
-        ("anomaly_triage/cpu-autoencoder", 30),
-        ("anomaly_triage/cpu-features", 10),
+        ("screening/lbp-svm", 30),
+        ("anomaly_triage/cpu-autoencoder", 15),
+        ("anomaly_triage/cpu-features", 6),
     ],
 )
 def test_it_learns_to_tell_bars_and_exports_the_same_function(config, steps, quick, tmp_path):

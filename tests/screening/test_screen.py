@@ -110,6 +110,13 @@ def test_the_commands_keep_what_they_cannot_judge_and_touch_no_photo(
     assert "Frames: 3 of 4 to look at, 1 of them unreadable" in capsys.readouterr().out
 
 
+def test_a_cascade_that_discards_nothing_is_explained(labels, tmp_path, capsys):
+    blind = tile_models.classifier(tmp_path / "blind.onnx", np.zeros((3, 2)), [0, -1])
+    command = ["calibrate", labels, "--out", tmp_path / "c.zip", "--stage", blind, "--paper-rule"]
+    assert main(list(map(str, command))) == 0
+    assert "Most sound tiles are kept" in capsys.readouterr().out
+
+
 def test_with_no_training_it_runs_without_torch_and_says_it_is_uncalibrated(tmp_path):
     save(tmp_path / "a.png", frame()[0])
     code = (
