@@ -32,8 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     promise.add_argument(
         "--unit",
         choices=("tile", "frame"),
-        default="tile",
-        help="what counts as one independent crack (default tile)",
+        default="frame",
+        help="what counts as one independent crack (default frame)",
     )
 
 

@@ -34,7 +34,7 @@ def calibrate(
     stages: Sequence[str | Path] = (SHIPPED_STAGE,),
     recall: float | None = 0.95,
     confidence: float = 0.95,
-    unit: str = "tile",
+    unit: str = "frame",
     test: str | Path | None = None,
     tile_px: int | None = None,
     keep_order: bool = False,

@@ -41,21 +41,13 @@ def test_the_line_loss_charges_gaps_and_false_lines_but_not_a_shift():
     assert line_loss(10, 50) == approx(8 * 20 / 64)
 
 
-def test_images_that_lack_a_rare_class_do_not_outweigh_the_one_that_has_it():
-    labels, bias = torch.zeros(8, 64, 64), torch.tensor(-6.0, requires_grad=True)
-    labels[0, :9, :9] = 2
-    logits = torch.stack([torch.full((8, 64, 64), -30.0), bias + 3 * (labels == 2)], dim=1)
-    slopes = [
-        torch.autograd.grad(
-            DenseLosses(defect_weight=1, dice_weight=1, dice_by_image=by_image)(logits, labels)[
-                "loss_dice"
-            ],
-            bias,
-            retain_graph=True,
-        )[0].item()
-        for by_image in (True, False)
-    ]
-    assert slopes[0] > 4 * abs(slopes[1]) or slopes[0] > 0 > slopes[1]
+@pytest.mark.parametrize(
+    ("by_image", "expected"), [(False, 100 / 250), (True, (1 / 4 + 1 / 2) / 2)]
+)
+def test_dice_of_several_classes_is_pooled_over_the_batch(by_image, expected):
+    labels = torch.tensor([1, 2]).view(2, 1, 1).expand(2, 10, 10)
+    losses = DenseLosses(defect_weight=1, dice_weight=1, dice_by_image=by_image)
+    assert losses(torch.zeros(2, 2, 10, 10), labels)["loss_dice"].item() == approx(expected)
 
 
 def test_an_all_ignored_batch_costs_nothing():
@@ -79,8 +71,8 @@ def test_registered_heads_plug_in(head):
     cfg = load_config(CONFIG, ["MODEL.SEM_SEG_HEAD.NAME", head, "MODEL.CLASS_NAMES", "['a', 'b']"])
     model = build_untrained_model(cfg)
     example = {
-        "image": torch.randint(255, (3, 32, 48), dtype=torch.uint8),
-        "sem_seg": torch.ones(32, 48),
+        "image": torch.randint(255, (3, 32, 64), dtype=torch.uint8),
+        "sem_seg": torch.ones(32, 64),
     }
     sum(model([example, example]).values()).backward()
     assert model.backbone.conv_stem.weight.grad.any()

@@ -54,6 +54,7 @@ def test_order_changes_who_discards_but_not_what_is_kept(stages, labels, tmp_pat
     results = set()
     for k, order in enumerate(itertools.permutations(stages)):
         options = {"stages": order, "recall": 0.4, "confidence": 0.8, "keep_order": True}
+        options["unit"] = "tile"
         cascade = crackkit.calibrate(labels, tmp_path / f"{k}.zip", **options).cascade
         screening = crackkit.screen(labels.with_name("0.png"), tmp_path / str(k), cascade=cascade)
         assert screening.discarded_by_stage == {
@@ -136,7 +137,8 @@ def test_with_no_training_it_runs_without_torch_and_says_it_is_uncalibrated(tmp_
     ("options", "message"),
     [
         ({"recall": 99}, "between 0 and 1"),
-        ({"recall": 0.95}, "Label 47 more"),
+        ({}, "59 cracked frames, but there are 4. Label 55 more"),
+        ({"unit": "tile"}, "Label 47 more"),
         ({"stages": ["cracknet", "cracknet"]}, "same model"),
         ({"stages": ["missing.onnx"]}, "missing.onnx cannot be read"),
     ],

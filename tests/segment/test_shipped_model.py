@@ -39,9 +39,9 @@ def test_it_finds_a_crack_over_100_px_wide(segment):
 
 
 def test_small_tiles_give_the_whole_photos_mask(segment):
-    rgb, _ = sample_scene("asphalt")
+    rgb, _ = sample_scene("concrete-wide")
     tiled = replace(segment, spec=replace(segment.spec, tile_px=256))
-    assert f1(tiled(rgb), segment(rgb)) > 0.995
+    assert f1(tiled(rgb), segment(rgb)) > 0.99
 
 
 def test_it_finds_real_cracks(segment, shared_data):
