@@ -38,7 +38,7 @@ TRIALS = {
         ],
     )
     for name, overrides in SETS.items()
-    for config in ROWS
+    for config in (ROWS if name == "cfd" else ("cpu", "cpu_fcn"))
 }
 COLUMNS = {
     "Box AP50": "coco/box_AP50",
@@ -79,7 +79,11 @@ def cells(scores):
 if __name__ == "__main__":
     run_trials(TRIALS.values(), arguments(__doc__))
     for name in SETS:
-        rows = [[ROWS[config], *cells(TRIALS[name, config].scores()["test"])] for config in ROWS]
+        rows = [
+            [ROWS[config], *cells(trial.scores()["test"])]
+            for (of, config), trial in TRIALS.items()
+            if of == name
+        ]
         print_table([name, *COLUMNS], [*rows, ["Edge detection", *cells(edge_detection(name))]])
     rows = []
     for config in ("stock", "cpu"):

@@ -84,7 +84,7 @@ def predict(weights, photos, out):
             height, width = mask[window].shape
             tile = cv2.copyMakeBorder(bgr[window], 0, TILE_PX - height, 0, TILE_PX - width, 0)
             (result,) = model.predict(tile, imgsz=TILE_PX, conf=0.1, verbose=False)
-            if result.masks is not None:
+            if result.masks:
                 mask[window] |= result.masks.data.amax(dim=0)[:height, :width].byte().numpy() * 255
         cv2.imwrite(str(Path(out, "masks", f"{photo.name}.png")), mask)
 
