@@ -2,6 +2,7 @@
 """Install micromamba from conda-forge into a folder, for machines that have no conda."""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -16,3 +17,4 @@ async def fetch(prefix: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(fetch(sys.argv[1]))
+    os._exit(0)  # rattler's threads can crash an interpreter that is shutting down
