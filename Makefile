@@ -43,6 +43,7 @@ $(TRAIN)/.ready: environment.yml pyproject.toml | $(TOOLS)/conda/bin/micromamba
 	touch $@
 
 $(TOOLS)/conda/bin/micromamba:
+	rm -rf $(TOOLS)
 	$(PYTHON) -m venv $(TOOLS)/python
 	$(TOOLS)/python/bin/python -m pip install --quiet py-rattler==0.30.0
 	$(TOOLS)/python/bin/python tools/fetch_micromamba.py $(TOOLS)/conda

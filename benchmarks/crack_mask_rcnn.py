@@ -31,6 +31,7 @@ TRIALS = {
         [f"datasets/{name}"],
         {"test": [f"datasets/{name}/test.json"]},
         thresholds=(0.1, 0.2, 0.3, 0.5, 0.7),
+        mask_thresholds=(0.2, 0.3, 0.4, 0.5, 0.65),
         overrides=[
             *overrides,
             "TEST.BEST_METRIC",
@@ -38,7 +39,7 @@ TRIALS = {
         ],
     )
     for name, overrides in SETS.items()
-    for config in (ROWS if name == "cfd" else ("cpu", "cpu_fcn"))
+    for config in (list(ROWS)[:-1] if name == "cfd" else list(ROWS)[-2:])
 }
 COLUMNS = {
     "Box AP50": "coco/box_AP50",

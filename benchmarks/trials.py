@@ -18,13 +18,14 @@ from crackkit.data.datasets import load_dataset
 from crackkit.data.mapper import label_map, read_labelled_photo
 from crackkit.engine.config import load_config
 from crackkit.engine.config_changes import changed
+from crackkit.engine.fitting import fitted_to_weights
 from crackkit.engine.models import build_untrained_model, load_trained_model
 from crackkit.engine.trainer import Trainer
 
 
 @dataclass
 class Trial:
-    """`tests` gives each column's COCO files. The threshold is chosen on `val`."""
+    """`tests` gives each column's COCO files. Thresholds are chosen on `val`."""
 
     folder: str
     config: str
@@ -32,6 +33,7 @@ class Trial:
     tests: dict[str, list[str]]
     thresholds: tuple[float, ...] = ()
     overrides: list[str] = field(default_factory=list)
+    mask_thresholds: tuple[float, ...] = (0.5,)
 
     @property
     def out(self):
@@ -96,14 +98,25 @@ def _run(trial, shares_a_gpu):
     settings = ["DATASETS.TRAIN", str(trial.train), "OUTPUT_DIR", str(trial.out), *trial.overrides]
     settings += ["DATALOADER.NUM_WORKERS", "1", "SOLVER.CUDA_GRAPH", "True"] * shares_a_gpu
     crackkit.train(Path("configs", trial.config), settings, resume=True)
-    cfg = load_config(trial.out / "config.yaml", trial.overrides)
-    model = load_trained_model(cfg, str(trial.out / "model_best.pth"))
-    model.to(memory_format=torch.channels_last)
-    result = {"device": cfg.MODEL.DEVICE, "steps": cfg.SOLVER.MAX_ITER}
-    if trial.thresholds:
-        f1s = f1_by_threshold(model.segmenter(), cfg.DATASETS.TEST, trial.thresholds)
-        result["threshold"] = trial.thresholds[f1s.argmax()]
-        model.spec = replace(model.spec, threshold=result["threshold"])
+    _score(trial)
+
+
+def _tuned(trial, mask_threshold):
+    """The model at its best threshold, after its F1 on `val`."""
+    settings = [*trial.overrides, "MODEL.ROI_MASK_HEAD.PIXEL_THRESHOLD", str(mask_threshold)]
+    weights = str(trial.out / "model_best.pth")
+    cfg = fitted_to_weights(load_config(trial.out / "config.yaml", settings), weights)
+    model = load_trained_model(cfg, weights).to(memory_format=torch.channels_last)
+    if not trial.thresholds:
+        return 0, cfg, model, {}
+    f1s = f1_by_threshold(model.segmenter(), cfg.DATASETS.TEST, trial.thresholds)
+    model.spec = replace(model.spec, threshold=trial.thresholds[f1s.argmax()])
+    return f1s.max(), cfg, model, {"threshold": model.spec.threshold, "masks": mask_threshold}
+
+
+def _score(trial):
+    choices = (_tuned(trial, threshold) for threshold in trial.mask_thresholds)
+    _, cfg, model, result = max(choices, key=lambda choice: choice[0])
     evaluators = {column: Trainer.build_evaluator(cfg, column) for column in trial.tests}
     for evaluator in evaluators.values():
         evaluator.reset()

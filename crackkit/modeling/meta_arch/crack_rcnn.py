@@ -20,9 +20,11 @@ class CrackRCNN(GeneralizedRCNN):
     """`GeneralizedRCNN`, with its preparation stored and its masks joined over tiles."""
 
     @configurable
-    def __init__(self, *, preparation: nn.Module, spec: SegmenterSpec, **standard: Any) -> None:
+    def __init__(
+        self, *, preparation: nn.Module, spec: SegmenterSpec, mask_threshold: float, **standard: Any
+    ) -> None:
         super().__init__(**standard)
-        self.preparation, self.spec = preparation, spec
+        self.preparation, self.spec, self.mask_threshold = preparation, spec, mask_threshold
         for name in ("pixel_mean", "pixel_std"):
             self.register_buffer(name, self.get_buffer(name), persistent=True)
 
@@ -30,7 +32,11 @@ class CrackRCNN(GeneralizedRCNN):
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
         standard = super().from_config(cfg)
         spec = spec_of(cfg, standard["backbone"])
-        return standard | {"preparation": build_preparation(cfg), "spec": spec}
+        return standard | {
+            "preparation": build_preparation(cfg),
+            "spec": spec,
+            "mask_threshold": cfg.MODEL.ROI_MASK_HEAD.PIXEL_THRESHOLD,
+        }
 
     def forward(self, batch: list[dict[str, Any]]) -> Any:
         """Return losses in training, else findings; for an image of one tile, `instances` too."""
@@ -55,8 +61,9 @@ class CrackRCNN(GeneralizedRCNN):
     def detect(self, image: torch.Tensor) -> Instances:
         """The instances of a (3, H, W) RGB image, with masks of its size."""
         (instances,) = self.inference([{"image": image}], do_postprocess=False)
-        is_pasted = instances.pred_masks.ndim == 3
-        return instances if is_pasted else detector_postprocess(instances, *image.shape[1:])
+        if instances.pred_masks.ndim == 3:  # at the image's size already
+            return instances
+        return detector_postprocess(instances, *image.shape[1:], self.mask_threshold)
 
     def segmenter(self) -> Segmenter:
         """Instances become score maps, in which the parts of a crack that crosses tiles touch."""
