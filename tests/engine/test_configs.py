@@ -6,7 +6,6 @@ import pytest
 from detectron2 import modeling
 from detectron2.evaluation.testing import flatten_results_dict
 from pytest import approx
-from tests.engine.small_tiles import SMALL
 
 import crackkit
 import crackkit.modeling
@@ -14,6 +13,7 @@ from crackkit.engine.checkpoint import read_checkpoint
 from crackkit.engine.config import load_config
 from crackkit.engine.trainer import Trainer
 from tests.builders import ROOT
+from tests.engine.small_tiles import SMALL
 
 CONFIGS = sorted(ROOT.glob("configs/*/[!b]*.yaml"))
 _FEW_BOXES = [
