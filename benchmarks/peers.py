@@ -47,7 +47,7 @@ def speed_rows(commands, cases, out):
             photos = cases["2 large photos"] if title == "U-Net" and photos.name == "24" else photos
             repeats = 1 if title == "U-Net" else 3
             seconds = median_seconds(lambda p=photos, c=command: run(c, p, out), repeats)
-            cells.append(f"{decode(list(photos.iterdir())) / seconds:.2f}")
+            cells.append(f"{decode(photos) / seconds:.2f}")
         yield [title, *cells]
 
 

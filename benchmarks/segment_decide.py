@@ -50,14 +50,7 @@ FOUR = Trial(
     "segment_decide/cpu.yaml",
     [str(MADE / "generated")],
     {"photos": [str(MADE / "generated/test.json")]},
-    overrides=[
-        "SOLVER.MAX_ITER",
-        "800",
-        "MODEL.SEGMENT_DECIDE.DECISION_ITERS",
-        "200",
-        "MODEL.DENSE.DEFECT_WEIGHT",
-        "20",
-    ],
+    overrides=["SOLVER.MAX_ITER", "800", "MODEL.SEGMENT_DECIDE.DECISION_ITERS", "200"],
 )
 DENOISER = Trial(
     "segment_decide/denoiser",
