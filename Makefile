@@ -19,8 +19,10 @@ else
 	$(LIGHT)/bin/crackkit inspect --out "output/demo-$$(date +%Y%m%d-%H%M%S)" -- "$${PHOTOS/#\~/$$HOME}"
 endif
 
+# Two processes: in one, the survey tests crash after the training tests, for a cause not yet found.
 test: lint
-	$(TRAIN)/bin/python -m pytest
+	$(TRAIN)/bin/python -m pytest tests/engine tests/modeling
+	$(TRAIN)/bin/python -m pytest --ignore tests/engine --ignore tests/modeling
 
 lint: train-env
 	$(TRAIN)/bin/ruff check .
