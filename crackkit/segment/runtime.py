@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,12 @@ from crackkit.segment.segmenter import Model, Network, Segmenter
 from crackkit.segment.spec import METADATA_KEY, SegmenterSpec
 
 TILES_AT_ONCE = min(core_count(), 4)  # each takes about 300 MB
+
+
+@cache
+def _core() -> openvino.Core:
+    """One for the process. Cores that come and go are suspected of leaving a freed signal stack."""
+    return openvino.Core()
 
 
 def load_exported(path: Path) -> Model:
@@ -44,7 +50,7 @@ def compile_network(content: bytes, path: Path, metadata_key: str) -> tuple[Netw
     deadlock if two threads get there at once: one holds a static's guard, the other the GIL.
     """
     try:
-        core = openvino.Core()
+        core = _core()
         graph = core.read_model(content)
         metadata = graph.get_rt_info(["framework", metadata_key]).astype(str)
     except RuntimeError as error:
