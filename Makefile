@@ -19,7 +19,7 @@ else
 	$(LIGHT)/bin/crackkit inspect --out "output/demo-$$(date +%Y%m%d-%H%M%S)" -- "$${PHOTOS/#\~/$$HOME}"
 endif
 
-# Two processes: in one, the survey tests crash after the training tests, for a cause not yet found.
+# Two processes, so that a native crash after training cannot take the other tests with it.
 test: lint
 	$(TRAIN)/bin/python -m pytest tests/engine tests/modeling
 	$(TRAIN)/bin/python -m pytest --ignore tests/engine --ignore tests/modeling
