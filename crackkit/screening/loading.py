@@ -1,7 +1,5 @@
 """From an exported model to a stage."""
 
-from pathlib import Path
-
 from crackkit.errors import CrackkitError
 from crackkit.screening.stages import ClassifierStage, SegmenterStage, Stage
 from crackkit.segment.model_file import ModelFile
@@ -12,7 +10,7 @@ from crackkit.segment.tile_spec import TILE_METADATA_KEY, ClassifierSpec
 
 def compile_stage(file: ModelFile) -> Stage:
     if TILE_METADATA_KEY.encode() not in file.content:
-        return SegmenterStage(file.name, compile_exported(file.content, Path(file.name)).segmenter)
+        return SegmenterStage(file.name, compile_exported(file).segmenter)
     network, spec = compile_tile_model(file)
     if not isinstance(spec, ClassifierSpec):
         raise CrackkitError(f"{file.name} is an anomaly scorer. Use it with `crackkit triage`.")

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import cv2
@@ -8,7 +10,7 @@ import pytest
 from crackkit import CrackkitError
 from crackkit.evaluation.scores import count_matches, pooled_scores
 from crackkit.images.read import read_mask_values, read_photo
-from crackkit.segment.runtime import load_exported
+from crackkit.segment.runtime import _core, load_exported
 from crackkit.synthetic.samples import sample_scene
 from crackkit.weights import SHIPPED_MODEL
 
@@ -62,6 +64,29 @@ def test_the_first_inference_is_made_before_threads_can_race_for_it(monkeypatch)
     )
     load_exported(SHIPPED_MODEL)
     assert len(calls) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does OpenVINO set a signal stack")
+def test_a_signal_is_survived_after_models_are_freed_oldest_first():
+    script = """
+import signal
+from crackkit.segment.runtime import load_exported
+from crackkit.weights import SHIPPED_MODEL
+
+older, newer = load_exported(SHIPPED_MODEL), load_exported(SHIPPED_MODEL)
+del older, newer
+signal.signal(signal.SIGUSR1, lambda *_: print("handled"))
+signal.raise_signal(signal.SIGUSR1)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"handled\n"
+
+
+def test_the_steps_taken_out_of_the_graph_give_the_whole_graphs_scores(segment):
+    rgb = cv2.resize(sample_scene("concrete-wide")[0], (448, 320))
+    compiled = _core().compile_model(SHIPPED_MODEL, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    whole = compiled(rgb[None])[0][0]
+    assert abs(segment.network(rgb) - whole.astype(int)).max() <= 1
+    assert whole.max() > 200
 
 
 @pytest.mark.parametrize("content", [None, b"", b"not a model"])
