@@ -52,6 +52,15 @@ class Pieces:
     def paint(self, image: Grey, value: int) -> None:
         image.put(self._pixels(image.shape[1]), value)
 
+    def picture(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The pieces as 255 on 0."""
+        row_starts = self.rows * shape[1]
+        limits = np.column_stack([row_starts + self.lefts, row_starts + self.rights]).ravel()
+        lengths = np.diff(limits, prepend=0, append=shape[0] * shape[1])
+        return np.repeat((np.arange(len(lengths)) % 2 * 255).astype(np.uint8), lengths).reshape(
+            shape
+        )
+
     def piece_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The piece of each pixel; all must be on one."""
         row_px = self.rights.max(initial=0)
@@ -98,9 +107,9 @@ class Pieces:
         return ranges(self.rows * row_px + self.lefts, self.rights - self.lefts)
 
 
-def find_pieces(mask: np.ndarray) -> Pieces:
-    """Split a boolean mask into its 8-connected pieces."""
-    starts, stops = _run_limits(mask)
+def find_pieces(mask: np.ndarray, above: int = 0) -> Pieces:
+    """The 8-connected pieces of a boolean mask, or of where a grey image is over a level."""
+    starts, stops = _run_limits(mask, above)
     return _joined(starts, stops, mask.shape[1] + 1)
 
 
@@ -110,7 +119,7 @@ def join_runs(rows: np.ndarray, lefts: np.ndarray, rights: np.ndarray) -> Pieces
     return _joined(rows * row_px + lefts, rows * row_px + rights, row_px)
 
 
-def _run_limits(mask: np.ndarray) -> np.ndarray:
+def _run_limits(mask: np.ndarray, above: int) -> np.ndarray:
     """Where runs start and stop, counted through rows that are one pixel longer."""
     row_px = mask.shape[1] + 1
     # A band at a time, which stays in the processor's cache.
@@ -118,7 +127,7 @@ def _run_limits(mask: np.ndarray) -> np.ndarray:
     limits = []
     for top in range(0, len(mask), len(band)):
         part = mask[top : top + len(band)]
-        changes = band[: len(part)]
+        part, changes = part if part.dtype == bool else part > above, band[: len(part)]
         changes[:, 0], changes[:, -1] = part[:, 0], part[:, -1]
         np.not_equal(part[:, 1:], part[:, :-1], out=changes[:, 1:-1])
         limits.append(np.flatnonzero(changes) + top * row_px)

@@ -1,7 +1,6 @@
 """Writing photos and masks."""
 
 import struct
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -36,8 +35,11 @@ def mask_bytes(grey: np.ndarray) -> bytes:
 
 def pieces_bytes(shape: tuple[int, int], pieces_by_value: Mapping[int, Pieces]) -> bytes:
     """A mask as an 8-bit PNG, made a few rows at a time, which no image library offers."""
+    # Several times quicker than zlib on masks. Here, since training needs no more than OpenCV.
+    from zlib_ng import zlib_ng as zlib
+
     height, row_bytes = shape[0], shape[1] + 1  # each row starts with its filter: none
-    band = np.zeros((min(2_000_000 // row_bytes + 1, height), row_bytes), np.uint8)
+    band = np.zeros((min(500_000 // row_bytes + 1, height), row_bytes), np.uint8)
     packer, packed = zlib.compressobj(1, strategy=zlib.Z_RLE), []
     for top in range(0, height, len(band)):
         band[:] = 0

@@ -41,32 +41,22 @@ def measure_mask(
             f"it is {photo.dtype} and {photo.shape[1]}x{photo.shape[0]}. Use the labelled photo."
         )
     scale = mm_per_px if isinstance(mm_per_px, Scale | None) else Scale.uniform(mm_per_px)
-    mask = np.ascontiguousarray(mask, bool)
-    pieces, solid = sizeable_pieces(mask, min_area_px)
+    pieces = sizeable(find_pieces(np.ascontiguousarray(mask, bool)), min_area_px)
     if photo is not None and photo.ndim == 3 and is_crack and pieces.count:
         photo = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
-    ids = first_id + np.arange(pieces.count)
+    ids, solid = first_id + np.arange(pieces.count), pieces.picture(mask.shape)
     return measure_pieces(pieces, ids, solid, photo, scale, category, is_crack, travel_deg)
 
 
-def sizeable_pieces(mask: np.ndarray, min_area_px: int) -> tuple[Pieces, np.ndarray]:
-    """A boolean mask's pieces of at least that area, and a picture of them as 255 on 0."""
-    pieces = find_pieces(mask)
-    if (too_small := pieces.areas_px() < min_area_px).any():
-        pieces = pieces.only(~too_small)
-    require_countable(pieces)
-    if too_small.any() or 50 * pieces.areas_px().sum() < mask.size:
-        pieces.paint(solid := np.zeros(mask.shape, np.uint8), 255)
-        return pieces, solid
-    return pieces, np.multiply(mask.view(np.uint8), np.uint8(255), order="C")
-
-
-def require_countable(pieces: Pieces) -> None:
+def sizeable(pieces: Pieces, min_area_px: int) -> Pieces:
+    """Those of at least that area."""
+    pieces = pieces.only(pieces.areas_px() >= min_area_px)
     if pieces.count > MAX_DEFECTS:
         raise CrackkitError(
             f"The mask has {pieces.count:,} separate pieces, over the limit of {MAX_DEFECTS:,}. "
             "Leave out the specks with --min-area-px."
         )
+    return pieces
 
 
 def measure_pieces(

@@ -36,7 +36,7 @@ class Segmenter:
         return self.find(rgb).labels
 
     def find(self, rgb: np.ndarray) -> Findings:
-        return self.findings(*self._scores(rgb))
+        return self.findings(*self.scores(rgb))
 
     def candidates(
         self, rgb: np.ndarray, tiles: list[Tile] | None = None, coarse: Coarse | None = None
@@ -45,21 +45,27 @@ class Segmenter:
 
         With the whole image's `tiles` and `coarse` scores, a window gives what the whole would.
         """
-        return self.findings(*self._scores(rgb, tiles, coarse), keep_all=True)
+        return self.findings(*self.scores(rgb, tiles, coarse), keep_all=True)
 
     def findings(
         self, scores: np.ndarray, photo_scores: np.ndarray | None = None, *, keep_all: bool = False
     ) -> Findings:
         labels = np.zeros(scores.shape[1:], np.uint8)
-        best = scores.argmax(axis=0) if len(scores) > 1 else None
+        for class_id, pieces in enumerate(self.pieces(scores, keep_all=keep_all), start=1):
+            pieces.paint(labels, class_id)
+        return Findings(labels, scores, photo_scores)
+
+    def pieces(self, scores: np.ndarray, *, keep_all: bool = False) -> list[Pieces]:
+        """Each class's defects."""
+        best, by_class = scores.argmax(axis=0) if len(scores) > 1 else None, []
         for k, class_scores in enumerate(scores):
-            found = self._found(class_scores)
-            pieces = find_pieces(found if best is None else found & (best == k))
+            own = class_scores if best is None else class_scores * (best == k)
+            pieces = find_pieces(own, above=self._level)
             if not keep_all:
                 runs = pieces.run_peaks(class_scores), pieces.run_sums(class_scores)
                 pieces = pieces.only(self.accepted(pieces, *runs))
-            pieces.paint(labels, k + 1)
-        return Findings(labels, scores, photo_scores)
+            by_class.append(pieces)
+        return by_class
 
     def accepted(self, pieces: Pieces, run_peaks: np.ndarray, run_sums: np.ndarray) -> np.ndarray:
         """Which pieces are defects: those long enough, that the network is sure of somewhere."""
@@ -67,9 +73,10 @@ class Segmenter:
         is_sure = pieces.highest(run_peaks) >= self.spec.peak_threshold * 255
         return is_sure & (spans_px >= self.spec.min_span_px)
 
-    def _scores(
+    def scores(
         self, rgb: np.ndarray, tiles: list[Tile] | None = None, coarse: Coarse | None = None
     ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Of the pixels, from every scale; and of the photo, if the network decides on it."""
         if self.spec.resize_px:
             output = self.network(resized(rgb, (self.spec.resize_px,) * 2))
             small, photo_scores = output if isinstance(output, tuple) else (output, None)
@@ -110,15 +117,16 @@ class Segmenter:
         """
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (self.spec.coarse_min_width_px,) * 2)
         wide = cv2.morphologyEx(coarse, cv2.MORPH_OPEN, disc)
-        left, top, width, height = cv2.boundingRect(self._found(wide).view(np.uint8))
+        left, top, width, height = cv2.boundingRect((wide > self._level).view(np.uint8))
         if width:
             part = wide[top : top + height, left : left + width]
             enlarged = cv2.resize(part, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR)
             target = native[top * factor :, left * factor :][: height * factor, : width * factor]
             np.maximum(target, enlarged[: target.shape[0], : target.shape[1]], out=target)
 
-    def _found(self, scores: np.ndarray) -> np.ndarray:
-        return scores > int(self.spec.threshold * 255)
+    @property
+    def _level(self) -> int:
+        return int(self.spec.threshold * 255)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from crackkit.formats.labels import Labels
 from crackkit.images.blocks import Grey
-from crackkit.images.pieces import Pieces
+from crackkit.images.pieces import Pieces, find_pieces
 from crackkit.images.quality import photo_quality
 from crackkit.images.read import read_position
 from crackkit.images.sampling import shrunk
@@ -18,7 +17,7 @@ from crackkit.images.tiles import Window
 from crackkit.images.write import jpeg_bytes
 from crackkit.measure import Branch, Measurement, Scale
 from crackkit.measure.drawn_lines import measure_line
-from crackkit.measure.masks import measure_pieces, sizeable_pieces
+from crackkit.measure.masks import measure_pieces, sizeable
 from crackkit.report import overlay
 from crackkit.report.colours import WidthClasses
 from crackkit.results import ImageResult, Verdict
@@ -35,12 +34,12 @@ _SMALL_IMAGE_PX = 2_000_000
 _ONE_SMALL_IMAGE = threading.Lock()
 
 
-def clear_target(labels: np.ndarray, scale: Scale | None) -> np.ndarray:
-    """Return a mask or label map without whatever lies on the printed target."""
+def clear_target(pieces: Pieces, shape: tuple[int, int], scale: Scale | None) -> Pieces:
+    """Without whatever lies on the printed target."""
     if scale is None or scale.covered_xy is None:
-        return labels
+        return pieces
     outline = [np.rint(scale.covered_xy).astype(np.int32)]
-    return cv2.fillPoly(labels.astype(np.uint8, order="C"), outline, 0).view(labels.dtype)
+    return find_pieces(cv2.fillPoly(pieces.picture(shape), outline, 0))
 
 
 class Sheet:
@@ -148,29 +147,33 @@ class Sheet:
 
 def measure_image(
     name: str,
-    labels: Labels,
+    shape: tuple[int, int],
+    pieces_by_category: Mapping[str, Pieces],
     photo: Photo | None,
     scale: Scale | None,
     options: Options,
+    *,
+    lines: Sequence[tuple[str, np.ndarray]] = (),
     scores: Mapping[str, np.ndarray] | None = None,
 ) -> Sheet:
-    factor, picture, grey = overlay.reduction(labels.shape, overlay.PHOTO_SIDE_PX), None, None
+    factor, picture, grey = overlay.reduction(shape, overlay.PHOTO_SIDE_PX), None, None
     if photo is not None:
         picture = shrunk(photo.rgb, factor) if factor > 1 else photo.rgb.copy()
-    sheet = Sheet(name, labels.shape, scale, options, picture, factor)
+    sheet = Sheet(name, shape, scale, options, picture, factor)
     result = sheet.result
-    for category, mask in labels.masks.items():
-        pieces, solid = sizeable_pieces(np.ascontiguousarray(mask, bool), options.min_area_px)
+    for category, all_pieces in pieces_by_category.items():
+        pieces = sizeable(all_pieces, options.min_area_px)
         if not pieces.count:
             continue
         if photo is not None and grey is None:
             grey = cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2GRAY)
         defect_ids = len(result.defects) + 1 + np.arange(pieces.count)
         run_scores = pieces.run_sums(scores[category]) if scores else None
-        with _ONE_SMALL_IMAGE if mask.size < _SMALL_IMAGE_PX else nullcontext():
+        solid = pieces.picture(shape)
+        with _ONE_SMALL_IMAGE if solid.size < _SMALL_IMAGE_PX else nullcontext():
             found = sheet.measure(category, pieces, defect_ids, solid, grey, run_scores)
         sheet.add_pieces(category, pieces, found)
-    for category, points_xy in labels.lines:
+    for category, points_xy in lines:
         sheet.add_line(category, points_xy)
     if photo is not None:
         result.quality = photo_quality(photo.rgb)

@@ -7,14 +7,10 @@ from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from crackkit.errors import CrackkitError
-from crackkit.formats.labels import Labels
 from crackkit.images.mosaic import mosaic_pixels, sidecars
 from crackkit.images.read import IMAGE_SUFFIXES, read_photo
-from crackkit.images.write import mask_bytes
+from crackkit.images.write import pieces_bytes
 from crackkit.report import page, survey_page
 from crackkit.results import Survey
 from crackkit.scales.source import Photo
@@ -127,18 +123,14 @@ def _inspect_image(model: Model, options: Options, job: Job) -> Outcome:
         return inspect_mosaic(job.name, job.files[0], segmenter, mask_values, options)
     photo = Photo(job.files[0], read_photo(job.files[0]))
     scale = options.scale_of(job.name, photo)
-    findings = segmenter.find(photo.rgb)
-    label_map = clear_target(findings.labels, scale)
-    masks = {category: label_map == k for k, category in enumerate(mask_values, start=1)}
-    scores = dict(zip(mask_values, findings.scores, strict=True))
-    sheet = measure_image(job.name, Labels(label_map.shape, masks), photo, scale, options, scores)
-    sheet.add_verdicts(tuple(mask_values), findings.photo_scores, label_map.size)
-    grey = _as_grey(label_map, list(mask_values.values()))
-    sheet.files[result_path("masks", job.name, ".png")] = mask_bytes(grey)
+    shape, (scores, photo_scores) = photo.rgb.shape[:2], segmenter.scores(photo.rgb)
+    found = {
+        category: clear_target(pieces, shape, scale)
+        for category, pieces in zip(mask_values, segmenter.pieces(scores), strict=True)
+    }
+    scores_of = dict(zip(mask_values, scores, strict=True))
+    sheet = measure_image(job.name, shape, found, photo, scale, options, scores=scores_of)
+    sheet.add_verdicts(tuple(mask_values), photo_scores, shape[0] * shape[1])
+    painted = {mask_values[category]: pieces for category, pieces in found.items()}
+    sheet.files[result_path("masks", job.name, ".png")] = pieces_bytes(shape, painted)
     return sheet.outcome()
-
-
-def _as_grey(label_map: np.ndarray, values: list[int]) -> np.ndarray:
-    if len(values) == 1:
-        return label_map * np.uint8(values[0])  # several times quicker than the look-up
-    return cv2.LUT(label_map, np.pad(np.array(values, np.uint8), (1, 255 - len(values))))

@@ -7,6 +7,7 @@ from pathlib import Path
 from crackkit.errors import CrackkitError
 from crackkit.formats.label_files import list_labelled
 from crackkit.formats.mask_images import class_value
+from crackkit.images.pieces import find_pieces
 from crackkit.images.read import IMAGE_SUFFIXES, read_photo
 from crackkit.names import pair_names
 from crackkit.results import Survey
@@ -109,5 +110,9 @@ def _measure(
                 "was labelled or, if this is it, correct the size in the label file."
             )
     scale = options.scale_of(photo_name, photo)
-    labels.masks = {category: clear_target(mask, scale) for category, mask in labels.masks.items()}
-    return measure_image(name, labels, photo, scale, options).outcome()
+    found = {
+        category: clear_target(find_pieces(mask.astype(bool, copy=False)), labels.shape, scale)
+        for category, mask in labels.masks.items()
+    }
+    sheet = measure_image(name, labels.shape, found, photo, scale, options, lines=labels.lines)
+    return sheet.outcome()

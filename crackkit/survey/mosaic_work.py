@@ -14,7 +14,7 @@ from crackkit.images.outlines import trace_outlines
 from crackkit.images.pieces import Pieces
 from crackkit.images.write import pieces_bytes
 from crackkit.measure import Measurement
-from crackkit.measure.masks import require_countable
+from crackkit.measure.masks import sizeable
 from crackkit.report import overlay
 from crackkit.report.maps import map_files
 from crackkit.segment.segmenter import Segmenter
@@ -75,7 +75,7 @@ def _measure(
 ) -> dict[int, list[np.ndarray]]:
     """Add one class's defects to the sheet, and return their outlines by id."""
     is_sizeable = found.pieces.areas_px() >= min_area_px
-    require_countable(found.pieces.only(is_sizeable))
+    sizeable(found.pieces, min_area_px)  # refuses too many
     defect_ids = len(sheet.result.defects) + is_sizeable.cumsum()
 
     def measure(chosen: np.ndarray) -> tuple[Pieces, Measurement, list[list[np.ndarray]]]:
