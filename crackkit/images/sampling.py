@@ -26,15 +26,20 @@ def sample_rays(
     distances_px: np.ndarray,
     border: int = cv2.BORDER_CONSTANT,
 ) -> np.ndarray:
-    """Interpolate a grey image along n rays at k distances, giving (n, k)."""
-    if isinstance(image, Blocks):  # whose coordinates are too large for single precision
-        x, y = origins_xy.T[..., None] + directions_xy.T[..., None] * distances_px
-        return image.interpolate(x, y, extend_edges=border == cv2.BORDER_REPLICATE)
-    along = distances_px.astype(np.float32)
-    x, y = origins_xy.T.astype(np.float32)[..., None] + (
-        directions_xy.T.astype(np.float32)[..., None] * along
+    """Interpolate a grey image along rays from (..., 2) origins at k distances, giving (..., k)."""
+    # A mosaic's coordinates are too large for single precision.
+    dtype = np.float64 if isinstance(image, Blocks) else np.float32
+    x, y = (
+        origins_xy[..., axis, None].astype(dtype)
+        + directions_xy[..., axis, None].astype(dtype) * distances_px.astype(dtype)
+        for axis in (0, 1)
     )
-    return _remap(image, x, y, border) if len(x) else np.empty(x.shape, image.dtype)
+    if isinstance(image, Blocks):
+        return image.interpolate(x, y, extend_edges=border == cv2.BORDER_REPLICATE)
+    if not x.size:
+        return np.empty(x.shape, image.dtype)
+    rays = -1, len(distances_px)
+    return _remap(image, x.reshape(rays), y.reshape(rays), border).reshape(x.shape)
 
 
 def _remap(image: np.ndarray, x: np.ndarray, y: np.ndarray, border: int) -> np.ndarray:

@@ -62,21 +62,17 @@ def _are_pinholes(holes: Pieces, solid: Grey) -> np.ndarray:
     if not holes.count:
         return np.zeros(0, bool)
     diameters_px = np.sqrt(holes.areas_px())
-    middles_xy = holes.run_middles_xy()
-    walls_px = []
-    for direction_xy in np.array([(1, 0), (-1, 0), (0, 1), (0, -1)]):
-        outwards = (
-            middles_xy @ direction_xy + abs(direction_xy[0]) * (holes.rights - holes.lefts - 1) / 2
-        )
+    middles_xy, half_runs = holes.run_middles_xy(), (holes.rights - holes.lefts - 1) / 2
+    directions_xy = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
+    origins_xy = np.zeros((4, holes.count, 2))
+    for origins, direction_xy in zip(origins_xy, directions_xy, strict=True):
+        beyond_xy = middles_xy + (abs(direction_xy[0]) * half_runs + 1)[:, None] * direction_xy
+        outwards = beyond_xy @ direction_xy
         outermost = outwards == holes.highest(outwards)[holes.piece_of_run]
-        origins_xy = np.zeros((holes.count, 2))
-        shifts_px = (outwards - middles_xy @ direction_xy + 1)[:, None]
-        origins_xy[holes.piece_of_run[outermost]] = (middles_xy + shifts_px * direction_xy)[
-            outermost
-        ]
-        directions_xy = np.broadcast_to(direction_xy, origins_xy.shape)
-        walls_px.append(reach_px(solid, origins_xy, directions_xy, 2 * diameters_px + 1) + 0.5)
-    right, left, below, above = walls_px
+        origins[holes.piece_of_run[outermost]] = beyond_xy[outermost]
+    rays = origins_xy.reshape(-1, 2), np.repeat(directions_xy, holes.count, axis=0)
+    walls_px = reach_px(solid, *rays, np.tile(2 * diameters_px + 1, 4)) + 0.5
+    right, left, below, above = walls_px.reshape(4, -1)
     return np.asarray(diameters_px <= np.maximum(np.minimum(left + right, above + below) / 2, 2))
 
 

@@ -54,7 +54,7 @@ def measure_cracks(
     branch_areas = {}
     for stations in units:
         # A piece's area is shared out among its branches by the mask that lies along each.
-        strips = stations.lines.shares() * profile.mask_widths_px * stations.per_px
+        strips = stations.lines.shares * profile.mask_widths_px * stations.per_px
         covers = np.add.reduceat(strips, lines.firsts) + 1e-9
         shares = covers / np.bincount(piece_of_line, covers)[piece_of_line]
         branch_areas[stations.area_unit] = shares * areas[stations.area_unit][piece_of_line]
@@ -84,13 +84,13 @@ def _sizes(
     travel_deg: float,
 ) -> Columns:
     count, lines = len(areas["area_px"]), units[0].lines
-    in_px = Groups(count, group_of_station, lines.shares())
+    in_px = Groups(count, group_of_station, lines.shares)
     from_photo = in_px.mean(profile.from_photo) > 0.5
     readings = (np.bincount(group_of_station) / _STATIONS_PER_READING).clip(1)
     scatter_px = np.sqrt(in_px.mean(profile.scatter_px**2))
     columns = dict(areas)
     for stations in units:
-        unit, groups = stations.unit, Groups(count, group_of_station, stations.lines.shares())
+        unit, groups = stations.unit, Groups(count, group_of_station, stations.lines.shares)
         widths, lengths = profile.widths_px * stations.per_px, groups.sizes
         median, p95, widest = groups.members_at(widths, [0.5, 0.95, 1.001])
         mean = np.where(from_photo, groups.mean(widths), areas[stations.area_unit] / lengths)

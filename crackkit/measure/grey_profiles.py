@@ -1,5 +1,6 @@
 """Finding a crack's two edges in the grey profile across it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -12,16 +13,14 @@ from crackkit.measure.mask_widths import Sections
 _FAINTEST_GREY_LEVELS = 6
 _LEAST_CONTRAST_TO_TEXTURE = 3
 _SAMPLES_PER_SIDE = 48  # at most; narrow cracks are sampled every half pixel
-_ALONG_CRACK_PX = (-1.0, 0.0, 1.0)  # parallel cuts that are averaged against noise
-_PROFILES_AT_ONCE = 4096
+_ALONG_CRACK_PX = np.array([-1.0, 0.0, 1.0])  # parallel cuts that are averaged against noise
+_PROFILES_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
 class GreyWidths:
     half_depth_px: np.ndarray  # the dark valley's width, halfway down
-    edges_px: (
-        np.ndarray
-    )  # (2, stations): the run in which each side falls from 30% to 70% of its depth
+    edges_px: np.ndarray  # (2, stations): the run in which a side falls from 30% to 70% deep
     is_reliable: np.ndarray
 
 
@@ -37,18 +36,14 @@ def grey_widths(grey: Grey, sections: Sections) -> GreyWidths:
         members = np.flatnonzero(sections.is_clean & (size_classes == size_class))
         for batch in np.array_split(members, len(members) // _PROFILES_AT_ONCE + 1):
             middles_xy, normals_xy = sections.middles_xy[batch], sections.normals_xy[batch]
-            profiles = np.zeros((len(batch), len(offsets_px)), np.float32)
-            for along_px in _ALONG_CRACK_PX:
-                origins_xy = middles_xy + normals_xy[:, ::-1] * (along_px, -along_px)
-                profiles += sample_rays(
-                    grey, origins_xy, normals_xy, offsets_px, cv2.BORDER_REPLICATE
-                )
+            along_xy = normals_xy[:, ::-1] * (1, -1)
+            origins_xy = middles_xy + _ALONG_CRACK_PX[:, None, None] * along_xy
+            cuts = sample_rays(grey, origins_xy, normals_xy, offsets_px, cv2.BORDER_REPLICATE)
+            profiles = cuts.sum(axis=0, dtype=np.uint16) / np.float32(len(cuts))
             in_mask = abs(offsets_px) <= sections.widths_px[batch, None] / 2 + 0.5
-            width, edges, reliable = read_valleys(profiles / len(_ALONG_CRACK_PX), in_mask)
-            result.half_depth_px[batch], result.edges_px[:, batch] = (
-                width * step_px,
-                edges * step_px,
-            )
+            width, edges, reliable = read_valleys(profiles, in_mask)
+            result.half_depth_px[batch] = width * step_px
+            result.edges_px[:, batch] = edges * step_px
             result.is_reliable[batch] = reliable
     return result
 
@@ -73,22 +68,24 @@ def read_valleys(
         _FAINTEST_GREY_LEVELS, _LEAST_CONTRAST_TO_TEXTURE * textures
     )
 
-    width, edges = np.full(len(rows), 1.0 - length), []
-    for outwards, depth in zip((slice(None, None, -1), slice(None)), depths, strict=True):
-        heights = (profiles[:, outwards] - floor[:, None]) / depth.clip(1e-3)[:, None]
-        # Start from the outermost dark sample in the mask, past any bright debris.
-        dark = (heights < 0.3) & in_mask[:, outwards]
-        start = length - 1 - dark[:, ::-1].argmax(axis=1)
-        half = _rise_through(heights, 0.5, start)
-        width += half
-        edges.append(_rise_through(heights, 0.7, start) - _rise_through(heights, 0.3, start))
-        reliable &= (half > start) & (half < length - length // 6)
-    return width, np.array(edges), reliable & (width > 0)
+    # (2 sides, rows, samples), each running outwards.
+    heights = np.array([profiles[:, ::-1], profiles])
+    heights -= floor[:, None]
+    heights /= depths.clip(1e-3)[..., None]
+    # Start from the outermost dark sample in the mask, past any bright debris.
+    dark = (heights < 0.3) & np.array([in_mask[:, ::-1], in_mask])
+    start = length - 1 - dark[..., ::-1].argmax(axis=2)
+    low, half, high = _rises_through(heights, (0.3, 0.5, 0.7), start)
+    width = half.sum(axis=0) + 1 - length
+    reliable &= ((half > start) & (half < length - length // 6)).all(axis=0)
+    return width, high - low, reliable & (width > 0)
 
 
-def _rise_through(heights: np.ndarray, level: float, start: np.ndarray) -> np.ndarray:
-    """Where each row first rises through `level` after `start`; below 0 if it never does."""
-    after = ((heights >= level) & (np.arange(heights.shape[1]) > start[:, None])).argmax(axis=1)
-    rows = np.arange(len(heights))
-    low, high = heights[rows, after - 1], heights[rows, after]
-    return np.where(after > 0, after - (high - level) / (high - low).clip(1e-6), -1)
+def _rises_through(heights: np.ndarray, levels: Sequence[float], start: np.ndarray) -> np.ndarray:
+    """For each level, where each row first rises through it after `start`; -1 if it never does."""
+    length, wanted = heights.shape[-1], np.array(levels, heights.dtype)[:, None, None]
+    is_beyond = np.arange(length, dtype=np.int16) > start.astype(np.int16)[..., None]
+    after = ((heights >= wanted[..., None]) & is_beyond).argmax(axis=-1)
+    samples = after + length * np.arange(start.size).reshape(start.shape)
+    low, high = heights.take(samples - 1), heights.take(samples)
+    return np.where(after > 0, after - (high - wanted) / np.maximum(high - low, 1e-6), -1)

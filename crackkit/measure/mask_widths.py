@@ -30,9 +30,8 @@ def mask_sections(centrelines: Centrelines) -> Sections:
     normals_xy = lines.tangents(reach)[:, ::-1] * (-1, 1)
     # A ray that goes further than this has run down a spur or along a bend.
     limits_px = 1.5 * lines.points[:, RADIUS] + 1.5
-    ahead, behind = (
-        reach_px(centrelines.solid, lines.xy, sign * normals_xy, limits_px) for sign in (1, -1)
-    )
+    both_ways = np.tile(lines.xy, (2, 1)), np.vstack([normals_xy, -normals_xy])
+    ahead, behind = reach_px(centrelines.solid, *both_ways, np.tile(limits_px, 2)).reshape(2, -1)
     is_clean = ~_in_junction(centrelines, ahead + behind, np.maximum(ahead, behind) >= limits_px)
     # A cut this near a tip may leave through the end.
     is_clean &= lines.from_ends.min(axis=0) > 0.05 * lines.points[:, RADIUS] + 0.01
@@ -55,7 +54,7 @@ def _in_junction(
     lines = centrelines.lines
     smooth_px = lines.smooth(widths_px, 1.5, pin_ends=False)
     slopes = (smooth_px[lines.neighbours(1)] - smooth_px[lines.neighbours(-1)]) / (
-        2 * lines.shares()
+        2 * lines.shares
     ).clip(1e-6)
     falling = slopes * np.array([[-1], [1]]) > _PARTING_PX_PER_PX
     radii_px = lines.points[lines.ends, RADIUS] + 0.5

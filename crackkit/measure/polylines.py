@@ -58,6 +58,7 @@ class Polylines:
         from_first = travelled - travelled[self.firsts][self.line_of_point]
         return np.stack([from_first, self.lengths[self.line_of_point] - from_first])
 
+    @cached_property
     def shares(self) -> np.ndarray:
         """The length of line that is nearest to each point."""
         return (self.steps + np.roll(self.steps, -1)) / 2
@@ -97,11 +98,12 @@ class Polylines:
     def smooth(self, values: np.ndarray, sigma_points: float, *, pin_ends: bool) -> np.ndarray:
         """A Gaussian along each line, built from [1, 2, 1] passes that stop at its ends."""
         pinned, values = values[self.ends], values.copy()
+        earlier, later, joins = values[:-1], values[1:], self.lasts[:-1]
         for _ in range(round(2 * sigma_points**2)):
-            flows = np.diff(values, axis=0) / 4
-            flows[self.lasts[:-1]] = 0
-            values[:-1] += flows
-            values[1:] -= flows
+            flows = (later - earlier) / 4
+            flows[joins] = 0
+            earlier += flows
+            later -= flows
             if pin_ends:
                 values[self.ends] = pinned
         return values

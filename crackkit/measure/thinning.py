@@ -8,7 +8,9 @@ import numpy as np
 
 from crackkit.images.pieces import Pieces, find_pieces, ranges
 
-_WORDS_IN_CACHE = 4096
+_WORDS_IN_CACHE = 1024
+# Of a block's pixels, counted down its columns: from the east, anticlockwise, to the east again.
+_RING = np.array([7, 6, 3, 0, 1, 2, 5, 8, 7])
 _ALL_BITS = np.uint64(2**64 - 1)
 
 
@@ -31,7 +33,7 @@ def skeleton_pixels(*parts: Pieces) -> tuple[np.ndarray, np.ndarray]:
     # A word is done once it has come through both kinds of pass with nothing changing beside it.
     passes_due = np.full(len(words), 2, np.uint8)
     is_second = False
-    while (due := np.flatnonzero((passes_due > 0) & (words > 0))).size:
+    while (due := np.logical_and(passes_due, words).nonzero()[0]).size:
         neighbours = around.take(due, axis=2)
         removed = np.concatenate(
             [
@@ -66,22 +68,18 @@ def _packed(parts: tuple[Pieces, ...]) -> tuple[np.ndarray, np.ndarray, int]:
 
 def _removable(blocks: np.ndarray, is_second: bool) -> np.ndarray:
     """Which bits of the middle word of each (3, 3) block may go in this pass."""
-    north, middle, south = blocks[:, 1]
-    north_west, west, south_west = (blocks[:, 1] << 1) | (blocks[:, 0] >> 63)
-    north_east, east, south_east = (blocks[:, 1] >> 1) | (blocks[:, 2] << 63)
-    sides, corners = [east, north, west, south], [north_east, north_west, south_west, south_east]
-    before = [side | corner for side, corner in zip(sides, corners, strict=True)]
-    after = [corner | side for corner, side in zip(corners, sides[1:] + sides[:1], strict=True)]
-    a, b, c, d = (~side & pair for side, pair in zip(sides, after, strict=True))
-    joins_one_piece = (a | b | c | d) & ~_two_or_more(a, b, c, d)
-    is_no_tip = _two_or_more(*before) & _two_or_more(*after)
-    is_buried = np.bitwise_and.reduce(before + after)
-    if is_second:
-        is_far_side = west & (south_west | south | ~north_west)
-    else:
-        is_far_side = east & (north_east | north | ~south_east)
-    return middle & joins_one_piece & is_no_tip & ~(is_buried | is_far_side)
-
-
-def _two_or_more(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
-    return (a & b) | (c & d) | ((a | b) & (c | d))
+    words = blocks[:, 1]
+    wests, easts = words << 1 | blocks[:, 0] >> 63, words >> 1 | blocks[:, 2] << 63
+    ring = np.concatenate([wests, words, easts]).take(_RING, axis=0)
+    sides, corners = ring[:-1:2], ring[1::2]
+    after = corners | ring[2::2]
+    # The paper's three counts, C, N1 and N2, are each a sum of four bits.
+    terms = np.array([~sides & after, sides | corners, after])
+    both, either = terms[:, :2] & terms[:, 2:], terms[:, :2] | terms[:, 2:]
+    are_several = both[:, 0] | both[:, 1] | (either[:, 0] & either[:, 1])
+    joins_one_piece = (either[0, 0] | either[0, 1]) & ~are_several[0]
+    is_no_tip = are_several[1] & are_several[2]
+    is_buried = np.bitwise_and.reduce(both[1:].reshape(4, -1))
+    side = 2 * is_second  # east, or west
+    is_far_side = sides[side] & (after[side] | ~corners[side - 1])
+    return words[1] & joins_one_piece & is_no_tip & ~(is_buried | is_far_side)
