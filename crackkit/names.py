@@ -1,4 +1,4 @@
-"""Pairing files by name: masks with photos, and photos with rows of a table."""
+"""Names as people write them: which are the same file's, and which are of cracks."""
 
 import unicodedata
 from collections import Counter, defaultdict
@@ -7,7 +7,24 @@ from pathlib import PurePosixPath
 
 from crackkit.images.read import IMAGE_SUFFIXES
 
-_EXTENSIONS = IMAGE_SUFFIXES | {".json"}
+_EXTENSIONS = IMAGE_SUFFIXES | {".json", ".txt"}
+_CRACK_WORDS = ("crack", "fissur", "grieta", "riss", "裂", "трещин")
+
+
+def folded(name: str) -> str:
+    """The same for names that differ only in letter case or in how accents are stored."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def stem_of(name: str) -> str:
+    """The folded file name without its extensions: `a` for `masks/A.jpg.png`."""
+    return _stem(_tidy(name))
+
+
+def is_crack(category: str, crack_classes: Iterable[str] = ()) -> bool:
+    """Other categories are area defects, which get no width."""
+    name = folded(category)
+    return name in map(folded, crack_classes) or any(word in name for word in _CRACK_WORDS)
 
 
 def pair_names(names: Sequence[str], candidates: Iterable[str]) -> dict[str, str]:
@@ -17,7 +34,7 @@ def pair_names(names: Sequence[str], candidates: Iterable[str]) -> dict[str, str
     """
     by_stem = defaultdict(list)
     for candidate in candidates:
-        by_stem[_stem(_tidy(candidate))].append((candidate, _tidy(candidate)))
+        by_stem[stem_of(candidate)].append((candidate, _tidy(candidate)))
     best: dict[str, tuple[int, str]] = {}
     for name in names:
         path = _tidy(name)
@@ -38,7 +55,7 @@ def pair_names(names: Sequence[str], candidates: Iterable[str]) -> dict[str, str
 
 
 def _tidy(name: str) -> PurePosixPath:
-    return PurePosixPath(unicodedata.normalize("NFKC", name).casefold().replace("\\", "/"))
+    return PurePosixPath(folded(name).replace("\\", "/"))
 
 
 def _stem(path: PurePosixPath) -> str:

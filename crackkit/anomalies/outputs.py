@@ -1,7 +1,7 @@
 """The files of a triage that wait for the survey's threshold."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from crackkit.anomalies.photo_work import heat_path
 from crackkit.anomalies.results import SOUND, Triage, TriagedPhoto, tile_totals
 from crackkit.files import write_bytes
+from crackkit.formats.class_colours import class_greys, class_rgb
 from crackkit.images.write import mask_bytes
 from crackkit.report.page import write_page
 from crackkit.survey.jobs import result_path
@@ -18,14 +19,7 @@ from crackkit.survey.tables import csv_text, write_table
 OUTPUTS = ("classes", "photos.csv", "sections.csv", "tiles.csv", "report.html")
 
 _TEMPLATE = Path(__file__).with_name("triage.html.jinja")
-_COLOURS = ("#ff1e1e", "#008cff", "#c800ff", "#00c878", "#ffaa00")
 _PHOTOS_SHOWN = 500
-
-
-def class_values(class_names: Sequence[str]) -> dict[str, int]:
-    """Greys of a class map, as in the masks of `inspect`. Sound is 0."""
-    count = len(class_names)
-    return {name: 255 * (count - k) // count for k, name in enumerate(class_names)}
 
 
 def write_outputs(out: Path, result: Triage) -> None:
@@ -52,7 +46,7 @@ def write_outputs(out: Path, result: Triage) -> None:
     _write(
         out / "tiles.csv", ["image", *place, "score", "class", "probability"], _tile_rows(photos)
     )
-    _write_class_maps(out, photos, class_values(result.class_names))
+    _write_class_maps(out, photos, class_greys(result.class_names))
     worst = sorted((p for p in photos if p.defective), key=lambda p: -p.peak_score)
     write_page(
         result.report,
@@ -60,7 +54,7 @@ def write_outputs(out: Path, result: Triage) -> None:
         result=result,
         totals=tile_totals(photos),
         sections=sections,
-        colours={name: _COLOURS[k % len(_COLOURS)] for k, name in enumerate(result.class_names)},
+        colours={name: f"rgb{class_rgb(k)}" for k, name in enumerate(result.class_names)},
         flagged_count=len(worst),
         shown=[(photo, heat_path(photo.image)) for photo in worst[:_PHOTOS_SHOWN]],
     )

@@ -27,11 +27,8 @@ class PhotoWork:
         """Classifies each tile that might pass the final threshold, so a photo is read once."""
         rgb = read_photo(job.files[0])
         heat = heat_map(rgb, self.tile_px, self.scorer, self.spec, map_tiles)
-        counts, peaks, grid = (
-            thresholds.histogram(np.nan_to_num(heat.scores)),
-            heat.tile_peaks(),
-            heat.grid,
-        )
+        counts = thresholds.histogram(np.nan_to_num(heat.scores))
+        peaks, grid = heat.tile_peaks(), heat.grid
         local = thresholds.percentile(counts, self.spec.local_percentile)
         tiles = np.flatnonzero(peaks > thresholds.lowest_threshold(local, self.spec)).tolist()
         chances: list[np.ndarray] = [np.empty(0)] * len(tiles)

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from crackkit.anomalies.models import compile_scorer, compile_voters, read_classifiers
-from crackkit.anomalies.outputs import OUTPUTS, class_values, write_outputs
+from crackkit.anomalies.outputs import OUTPUTS, write_outputs
 from crackkit.anomalies.photo_work import PhotoWork
 from crackkit.anomalies.results import ANOMALOUS, Triage, settle
 from crackkit.errors import CrackkitError
+from crackkit.formats.class_colours import class_greys
 from crackkit.images.read import IMAGE_SUFFIXES
 from crackkit.segment.model_file import ModelFile
 from crackkit.survey.batch import Batch, run_batch
@@ -49,7 +50,7 @@ def triage(
             "scorer": {"name": scorer_file.name, "sha256": scorer_file.sha256},
             "classifiers": [{"name": file.name, "sha256": file.sha256} for file in files],
         },
-        "class_values": class_values(class_names),
+        "class_values": class_greys(class_names),
         "settings": {"tile_px": work.tile_px, **asdict(work.spec)},
     }
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from crackkit.images.grid import resized
 from crackkit.segment.tile_spec import ClassifierSpec, TileNetwork
@@ -21,5 +22,4 @@ class Voters:
 
 def vote(logits: np.ndarray) -> np.ndarray:
     """The mean probabilities, of sound and then of each class, from (networks, ..., classes)."""
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return (odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0)
+    return softmax(logits, axis=-1).mean(axis=0)

@@ -8,11 +8,19 @@ import crackkit
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "labels", type=Path, metavar="LABELS.json", help="COCO, of photos that no stage trained on"
+        "labels",
+        type=Path,
+        metavar="LABELS",
+        help="of photos that no stage trained on: a COCO file, or a folder for its val.json",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="CASCADE.zip")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier cascade")
-    parser.add_argument("--test", type=Path, metavar="TEST.json", help="other photos to score on")
+    parser.add_argument(
+        "--test",
+        type=Path,
+        metavar="LABELS",
+        help="other photos to score on; a folder means its test.json",
+    )
     stages = parser.add_argument_group("stages")
     stages.add_argument(
         "--stage",
@@ -49,6 +57,7 @@ def run(args: Namespace) -> int:
         tile_px=args.tile_px,
         keep_order=args.keep_order,
         overwrite=args.overwrite,
+        progress=True,
     )
     for file, offset in zip(result.cascade.files, result.cascade.offsets, strict=True):
         print(f"Stage: {file.name}, offset {offset:.1f}")
@@ -61,7 +70,8 @@ def run(args: Namespace) -> int:
     if result.counts.true_negative_rate < 0.5:
         print(
             "Most sound tiles are kept, because some labelled cracks score no higher. Check those "
-            "labels, train a stage on this surface, or ask for a lower --recall."
+            f"labels in {result.report}, train a stage on this surface, or ask for a lower "
+            "--recall."
         )
     print(result.promise, result.promise.assumptions(), sep="\n")
     print(f"Wrote {args.out} for `crackkit screen --cascade`, and {result.report}.")

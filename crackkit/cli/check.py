@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 import crackkit
-from crackkit.cli.label_arguments import add_source_arguments, reading, summarise
-
-_PROBLEMS_SHOWN = 100
+from crackkit.cli.label_arguments import add_source_arguments, reading
+from crackkit.cli.label_summaries import summarise
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,6 +17,6 @@ def run(args: Namespace) -> int:
     summary = crackkit.check(
         args.source, args.out, reading=reading(args), group_by=args.group_by, progress=True
     )
-    status = summarise(summary, _PROBLEMS_SHOWN)
+    status = summarise(summary)
     print(f"Sheet:    {summary.folder / SHEET_FILE}")
     return status

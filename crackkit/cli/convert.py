@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 import crackkit
-from crackkit.cli.label_arguments import add_source_arguments, reading, summarise
-
-_PROBLEMS_SHOWN = 10
+from crackkit.cli.label_arguments import add_source_arguments, reading
+from crackkit.cli.label_summaries import summarise
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,7 +34,7 @@ def run(args: Namespace) -> int:
         overwrite=args.overwrite,
         progress=True,
     )
-    status = summarise(summary, _PROBLEMS_SHOWN)
+    status = summarise(summary)
     print(f"Dataset:  {summary.folder}" + " (without the images that have errors)" * status)
     return status
 

@@ -1,16 +1,13 @@
-"""The arguments and closing summary that `convert`, `check` and `score` share."""
+"""The arguments that `convert`, `check` and `score` share."""
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from crackkit.labelling.examples import Problem, Reading
-    from crackkit.labelling.summary import Summary
+    from crackkit.labelling.examples import Reading
 
 
 def add_reading_arguments(parser: ArgumentParser, classes_help: str) -> None:
@@ -65,46 +62,6 @@ def reading(args: Namespace) -> Reading:
         keep_unlabelled=args.keep_unlabelled,
         without_photos=getattr(args, "without_photos", True),
     )
-
-
-def print_problems(problems: Sequence[Problem], most: int | None) -> None:
-    for problem in problems[:most]:
-        print(problem, file=sys.stderr)
-    if most is not None and len(problems) > most:
-        print(f"... and {len(problems) - most} more", file=sys.stderr)
-
-
-def print_table(rows: Sequence[Sequence[object]]) -> None:
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    for name, *cells in rows:
-        padded = (f"{cell!s:>{width}}" for cell, width in zip(cells, widths[1:], strict=True))
-        print(f"{name!s:<{widths[0]}}", *padded, sep="  ")
-
-
-def summarise(summary: Summary, most_problems: int | None) -> int:
-    """Print the closing summary, and return the exit status."""
-    print_problems(summary.problems, most_problems)
-    counts = summary.splits.values()
-    if counts:
-        print(f"Read as {summary.layout}, in {summary.group_count} groups of copies and tiles")
-        print_table(
-            [
-                ["", *summary.splits],
-                ["images", *(split.images for split in counts)],
-                ["without defects", *(split.sound_images for split in counts)],
-                *(
-                    [
-                        f"{k} {name}",
-                        *(f"{c.instances[name]} in {c.images_with[name]}" for c in counts),
-                    ]
-                    for k, name in enumerate(summary.class_names, start=1)
-                ),
-            ]
-        )
-    errors = len(summary.errors)
-    where = f", listed in {summary.problems_file}" if summary.problems else ""
-    print(f"Problems: {errors} errors, {len(summary.problems) - errors} warnings{where}")
-    return 1 if errors else 0
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -5,14 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import crackkit
-from crackkit.cli.label_arguments import (
-    add_reading_arguments,
-    print_problems,
-    print_table,
-    reading,
-)
-
-_PROBLEMS_SHOWN = 10
+from crackkit.cli.label_arguments import add_reading_arguments, reading
+from crackkit.cli.label_summaries import print_problems, print_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,14 +39,15 @@ def run(args: Namespace) -> int:
         out=args.out,
         progress=True,
     )
-    print_problems(scores.problems, _PROBLEMS_SHOWN)
+    print_problems(scores.problems)
     columns = list(scores.by_class.items())
     if len(columns) > 1:
         columns.append(("overall", scores.overall))
     rows = [
-        [name, *("-" if math.isnan(of[name]) else f"{of[name]:.3f}" for _, of in columns)]
+        [name, *("-" if math.isnan(of[name]) else f"{of[name]:z.3f}" for _, of in columns)]
         for name in scores.overall
         if not all(math.isnan(of[name]) for _, of in columns)
     ]
-    print_table([[f"{len(scores.by_image)} images", *(title for title, _ in columns)], *rows])
+    print(f"Images scored: {len(scores.by_image)}")
+    print_table([["", *(title for title, _ in columns)], *rows])
     return int(any(problem.is_error for problem in scores.problems))

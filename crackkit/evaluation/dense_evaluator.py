@@ -15,7 +15,7 @@ from crackkit.evaluation.size_errors import MaskSize, mask_size, size_errors
 from crackkit.evaluation.verdicts import verdict_scores
 from crackkit.formats import rle
 from crackkit.images.pieces import find_pieces
-from crackkit.survey.options import Options
+from crackkit.names import is_crack
 
 
 @dataclass
@@ -65,13 +65,12 @@ class DenseEvaluator(DatasetEvaluator):
             )
             if self._defects:
                 has_width = not any("lines" in fields for fields in example["annotations"])
-                kinds = [(k, Options().is_crack(name)) for k, name in classes]
                 image.sizes = [
                     (
-                        mask_size(predicted == k, is_crack=is_crack),
-                        mask_size(true == k, is_crack=is_crack, has_width=has_width),
+                        mask_size(predicted == k, is_crack=is_crack(name)),
+                        mask_size(true == k, is_crack=is_crack(name), has_width=has_width),
                     )
-                    for k, is_crack in kinds
+                    for k, name in classes
                 ]
                 image.instances = ImageInstances(true.shape, _found(output), example["annotations"])
             self._images.append(image)

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from detectron2.evaluation import DatasetEvaluator
 
+from crackkit.formats.class_colours import class_rgb
 from crackkit.formats.labels import IGNORED
 
 _PER_DATASET = 3
 _WIDTH_PX = 400
-_CLASS_RGB = np.array([(255, 30, 30), (0, 140, 255), (255, 170, 0), (200, 0, 255), (0, 200, 120)])
 
 
 class SamplePictures(DatasetEvaluator):
@@ -38,7 +38,8 @@ class SamplePictures(DatasetEvaluator):
 
 
 def _painted(rgb: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    picture, marked = rgb.copy(), (labels > 0) & (labels != IGNORED)
-    picture[marked] = _CLASS_RGB[(labels[marked] - 1) % len(_CLASS_RGB)]
+    picture = rgb.copy()
+    for label in np.unique(labels[(labels > 0) & (labels != IGNORED)]).tolist():
+        picture[labels == label] = class_rgb(label - 1)
     height_px = int(np.clip(_WIDTH_PX * rgb.shape[0] / rgb.shape[1], 1, 2 * _WIDTH_PX))
     return cv2.resize(picture, (_WIDTH_PX, height_px), interpolation=cv2.INTER_AREA)

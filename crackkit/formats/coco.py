@@ -165,6 +165,8 @@ def read_coco(document: Json) -> CocoFile:
     # crackkit 0.1 wrote just these keys, and its ignored regions as crowds without `ignore`.
     is_own = list(document) == _KEYS_OF_0_1 and document["info"] == {}
     for fields in document.get("annotations") or []:
+        # "0" would count as true.
+        fields = fields | {flag: 0 for flag in ("iscrowd", "ignore") if fields.get(flag) == "0"}
         if is_own and fields.get("iscrowd") and "attributes" not in fields:
             fields = fields | {"ignore": 1}
         annotations[fields.get("image_id")].append(fields)

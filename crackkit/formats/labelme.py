@@ -13,7 +13,6 @@ import cv2
 import numpy as np
 
 from crackkit.errors import CrackkitError
-from crackkit.files import replacing
 from crackkit.formats import rle
 from crackkit.formats.coco import Json, path_from
 from crackkit.formats.drawing import BACKGROUND, Drawing
@@ -78,11 +77,6 @@ def read_labelme(document: Json, photo_shape: tuple[int, int] | None = None) -> 
 
 def embedded_photo(document: Json) -> bytes | None:
     return base64.b64decode(data) if (data := document.get("imageData")) else None
-
-
-def write_labelme(path: Path, labels: Labels, photo: Path) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(labelme_bytes(path, labels, photo))
 
 
 def labelme_bytes(path: Path, labels: Labels, photo: Path) -> bytes:

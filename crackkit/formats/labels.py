@@ -50,8 +50,10 @@ def checked_points(points: Any, shape: tuple[int, int]) -> np.ndarray:
     coordinates = np.asarray(points, float)
     if coordinates.size % 2 or (coordinates.ndim > 1 and coordinates.shape[-1] != 2):
         raise ValueError("a shape's coordinates are not pairs of x and y")
-    if not coordinates.size or not abs(coordinates).max() <= 10 * max(shape) + 1000:
-        raise ValueError("a shape has no points, or points far outside the image")
+    if not coordinates.size or not np.isfinite(coordinates).all():
+        raise ValueError("a shape has no points, or a coordinate that is not a number")
+    if abs(coordinates).max() > 10 * max(shape) + 1000:
+        raise ValueError("a shape has points far outside the image")
     return coordinates.reshape(-1, 2)
 
 

@@ -68,7 +68,7 @@ def _read(path: Path, classes: Mapping[str, str] | None, category: str) -> tuple
         unnamed: Iterable[np.ndarray] = (
             [] if is_soft else _shades(values[marked & ~reduce(np.logical_or, masks.values())])
         )
-        if "0" in classes.values():  # black on white
+        if not all(any(class_value(spelled)) for spelled in classes.values()):  # black on white
             unnamed = [shade for shade in unnamed if not _all_white(shade)]
         return Labels(shape, masks), [_spelled(shade) for shade in unnamed]
     if len(shades) > 1 and not _all_white(shades):

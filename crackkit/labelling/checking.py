@@ -1,6 +1,5 @@
 """Labels in, everything that is wrong with them out."""
 
-import difflib
 from collections import defaultdict
 from io import BytesIO
 from itertools import zip_longest
@@ -19,7 +18,7 @@ from crackkit.labelling.contact_sheet import (
     contact_sheet,
     labelled_picture,
 )
-from crackkit.labelling.examples import Problem, Reading, some_of
+from crackkit.labelling.examples import Reading
 from crackkit.labelling.folder_names import SPLITS
 from crackkit.labelling.groups import Groups, group_rule
 from crackkit.labelling.review import Entry, Review
@@ -50,7 +49,7 @@ def check(
         drawn = rng.random(), entry, drawing
         for kind in [*(entry.counts or [""]), *["\0warning"] * entry.has_warning]:
             samples[kind] = sorted([*samples[kind], drawn], key=lambda s: s[0])[: COLUMNS * ROWS]
-    entries = review.entries
+    entries, classes = review.entries, review.classes
     groups = Groups(entries, rule)
     splits = [entry.example.split for entry in entries]
     counts = {
@@ -58,31 +57,17 @@ def check(
         for split in (*SPLITS, None)
         if split in splits
     }
-    problems = review.problems + review.class_warnings + _unknown_classes(review)
+    problems = [*review.problems, *classes.warnings, *classes.unlisted_as_errors()]
     problems += groups.leaks([split or "train" for split in splits])
-    summary = Summary(out, review.found.layout, review.class_names, counts, groups.count, problems)
+    summary = Summary(out, review.found.layout, classes.names, counts, groups.count, problems)
     summary.write_problems()
     turns = zip_longest(*(samples[kind] for kind in sorted(samples)))
     in_turn = (sample for turn in turns for sample in turn if sample)
     shown = list({id(entry): (entry, drawing) for _, entry, drawing in in_turn}.values())
-    tiles = [_tile(*sample, review.class_names) for sample in shown[: COLUMNS * ROWS]]
+    tiles = [_tile(*sample, classes.names) for sample in shown[: COLUMNS * ROWS]]
     with replacing(out / SHEET_FILE) as scratch:
-        contact_sheet(tiles, review.class_names, counts).save(scratch, "PNG", compress_level=1)
+        contact_sheet(tiles, classes.names, counts).save(scratch, "PNG", compress_level=1)
     return summary
-
-
-def _unknown_classes(review: Review) -> list[Problem]:
-    problems = []
-    for name, files in review.unlisted.items():
-        known = {known.casefold(): known for known in review.class_names}
-        nearest = difflib.get_close_matches(name.casefold(), known, 1)
-        text = (
-            f"{some_of(list(files))}: {files.total()} labels have the unknown class {name!r}. "
-            f"Correct them, list it in --classes, or add --rename "
-            f"'{name}={known[nearest[0]] if nearest else 'CLASS'}'"
-        )
-        problems.append(Problem(text))
-    return problems
 
 
 def _tile(entry: Entry, drawing: Drawing, names: list[str]) -> Tile:

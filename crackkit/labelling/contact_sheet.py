@@ -8,7 +8,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from crackkit.formats import rle
+from crackkit.formats.class_colours import class_rgb
 from crackkit.formats.drawing import IGNORE, Drawing
+from crackkit.labelling.examples import counted
 from crackkit.labelling.summary import Counts
 
 TILE_PX = 256
@@ -16,10 +18,6 @@ COLUMNS, ROWS = 6, 6
 
 _ROW_PX, _GAP_PX = 22, 6
 _CLASSES_LISTED = 20
-_CLASS_RGB = (
-    *((255, 30, 30), (0, 140, 255), (255, 170, 0), (200, 0, 255)),
-    *((0, 200, 120), (0, 220, 220), (255, 110, 190), (150, 200, 0)),
-)
 _IGNORED_RGB = (255, 255, 255)
 
 
@@ -53,13 +51,16 @@ def contact_sheet(
 ) -> Image.Image:
     """Classes are numbered as in the printed summary, since the font has Latin letters only."""
     header = [
-        ("", None, [f"{split}: {c.images} images" for split, c in splits.items()]),
+        ("", None, [f"{split}: {counted(c.images, 'image')}" for split, c in splits.items()]),
         ("without defects", None, [str(c.sound_images) for c in splits.values()]),
     ] + [
         (
-            f"{k} {name}",
+            f"{k}. {name}",
             _colour(name, names),
-            [f"{c.instances[name]} in {c.images_with[name]} images" for c in splits.values()],
+            [
+                f"{c.instances[name]} in {counted(c.images_with[name], 'image')}"
+                for c in splits.values()
+            ],
         )
         for k, name in enumerate(names[:_CLASSES_LISTED], start=1)
     ]
@@ -93,4 +94,4 @@ def contact_sheet(
 def _colour(name: str | None, names: Sequence[str]) -> tuple[int, int, int]:
     if name == IGNORE or name not in names:
         return _IGNORED_RGB
-    return _CLASS_RGB[names.index(name) % len(_CLASS_RGB)]
+    return class_rgb(names.index(name))

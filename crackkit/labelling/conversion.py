@@ -11,7 +11,7 @@ from crackkit.errors import CrackkitError
 from crackkit.files import replacing
 from crackkit.formats.coco import write_drawings
 from crackkit.formats.drawing import Drawing
-from crackkit.labelling.examples import LabelSet, Problem, Reading, some_of
+from crackkit.labelling.examples import LabelSet, Problem, Reading
 from crackkit.labelling.folder_names import SPLITS
 from crackkit.labelling.groups import Groups, group_rule
 from crackkit.labelling.review import Entry, Review
@@ -50,7 +50,7 @@ def convert(
         for _, drawing in review.read(progress=progress):
             offsets.append(waiting.tell())
             pickle.dump(drawing, waiting)
-        entries = review.entries
+        entries, classes = review.entries, review.classes
         if not entries:
             listed = "".join(f"\n{problem}" for problem in review.problems[:3])
             raise CrackkitError(f"None of the images in {source} can be used.{listed}")
@@ -59,15 +59,15 @@ def convert(
         files = splitting.files(entries, groups.of_image, splits)
         for name, images in files.items():
             drawings = _drawings(waiting, [(entries[k], offsets[k]) for k in images], out)
-            write_drawings(out / f"{name}.json", drawings, review.class_names)
+            write_drawings(out / f"{name}.json", drawings, classes.names)
     for path in replaced - {out / f"{name}.json" for name in files}:
         path.unlink()
     counts = {name: Counts.of(entries[k] for k in images) for name, images in files.items()}
     if folds:
         splits = ["test" if name == "test" else "folds" for name in splits]
-    problems = review.problems + review.class_warnings + groups.leaks(splits)
-    problems += _warnings(review, counts, groups.count)
-    summary = Summary(out, review.found.layout, review.class_names, counts, groups.count, problems)
+    problems = review.problems + classes.warnings + groups.leaks(splits)
+    problems += [*classes.unlisted_as_warnings(), *_warnings(classes.names, counts, groups.count)]
+    summary = Summary(out, review.found.layout, classes.names, counts, groups.count, problems)
     summary.write_problems()
     return summary
 
@@ -104,12 +104,8 @@ def _drawings(
         yield photo, pickle.load(waiting)
 
 
-def _warnings(review: Review, counts: dict[str, Counts], group_count: int) -> list[Problem]:
-    texts = [
-        f"{files.total()} labels of the class {name!r} are left out, as --classes does not list "
-        f"it: {some_of(list(files))}."
-        for name, files in review.unlisted.items()
-    ]
+def _warnings(class_names: list[str], counts: dict[str, Counts], group_count: int) -> list[Problem]:
+    texts = []
     if "train" in counts:
         if group_count == 1:
             texts.append(
@@ -120,7 +116,7 @@ def _warnings(review: Review, counts: dict[str, Counts], group_count: int) -> li
             texts.append("There is no val to choose a model by. Carve one with --val-share 0.15.")
         texts += [
             f"No training image shows {name!r}. Label more of it, or leave it out with --classes."
-            for name in review.class_names
+            for name in class_names
             if not counts["train"].instances[name]
             and any(c.instances[name] for c in counts.values())
         ]

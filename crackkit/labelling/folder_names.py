@@ -1,10 +1,8 @@
 """What the names of folders and files say: which split, and whether photo or label."""
 
 import re
-import unicodedata
-from pathlib import PurePosixPath
 
-from crackkit.images.read import IMAGE_SUFFIXES
+from crackkit.names import folded, stem_of
 
 SPLITS = ("train", "val", "test")
 
@@ -20,7 +18,6 @@ _LABEL_WORDS = {
 _PHOTO_WORDS = frozenset(["image", "images", "img", "imgs", "photo", "photos", "jpegimages", "rgb"])
 _FILLER_WORDS = frozenset(["ground", "set", "data", "dir"])
 _MASK_ENDING = re.compile(r"(^|[-_ .])(mask|gt|label)$")
-_EXTENSIONS = IMAGE_SUFFIXES | {".json", ".txt"}
 
 
 def split_of(name: str, *, is_list: bool = False) -> str | None:
@@ -45,7 +42,7 @@ def is_in_label_folder(name: str) -> bool:
 
 
 def has_mask_ending(name: str) -> bool:
-    return bool(_MASK_ENDING.search(_stem(name.rpartition("/")[2])))
+    return bool(_MASK_ENDING.search(stem_of(name)))
 
 
 def mask_folder_class(name: str) -> str:
@@ -62,18 +59,11 @@ def pairing_key(name: str) -> str:
     *folders, file_name = name.split("/")
     kept = [
         split_of(f"{folder}/")
-        or ("" if (_LABEL_WORDS | _PHOTO_WORDS).intersection(_words(folder)) else _tidy(folder))
+        or ("" if (_LABEL_WORDS | _PHOTO_WORDS).intersection(_words(folder)) else folded(folder))
         for folder in folders
     ]
-    stem = re.sub(r"(^|[-_ .])(image|img)$", "", _MASK_ENDING.sub("", _stem(file_name)))
+    stem = re.sub(r"(^|[-_ .])(image|img)$", "", _MASK_ENDING.sub("", stem_of(file_name)))
     return "/".join([*filter(None, kept), stem or "_"])
-
-
-def _stem(file_name: str) -> str:
-    path = PurePosixPath(_tidy(file_name))
-    while path.suffix in _EXTENSIONS:
-        path = path.with_suffix("")
-    return path.name
 
 
 def _splits(part: str) -> list[str]:
@@ -81,8 +71,4 @@ def _splits(part: str) -> list[str]:
 
 
 def _words(part: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", _tidy(part))
-
-
-def _tidy(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    return re.findall(r"[^\W\d_]+", folded(part))

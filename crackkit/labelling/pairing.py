@@ -51,8 +51,9 @@ def read_pairs(
         text = f"These scores are of {', '.join(sorted(map(str, splits)))} together."
         problems.append(Problem(f"{text} Choose one with --split.", is_error=False))
     wanted = set(map(id, partners.values()))
-    if spare := [example.name for example in predicted.examples if id(example) not in wanted]:
-        text = f"{len(spare)} predictions have no labels and are not scored: {some_of(spare)}."
+    spare = [example.name for example in predicted.examples if id(example) not in wanted]
+    if spare and split is None:  # with a split, the others' predictions are meant to be left over
+        text = f"Not scored, for want of labels: {some_of(spare)}."
         problems.append(Problem(text, is_error=False))
     for example in true.examples:
         # YOLO rows need their photo's size.
@@ -61,7 +62,7 @@ def read_pairs(
     predicted.examples = [example for example in predicted.examples if id(example) in wanted]
 
     spellings: dict[str, str] = {}
-    reviews = [Review(side, reading, spellings=spellings) for side in (true, predicted)]
+    reviews = [Review(side, reading, spellings) for side in (true, predicted)]
     labelled, found = (
         {
             id(entry.example): drawing

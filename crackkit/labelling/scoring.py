@@ -21,8 +21,8 @@ from crackkit.formats.drawing import IGNORE, Drawing, Instance
 from crackkit.formats.labels import IGNORED
 from crackkit.labelling.examples import Problem, Reading
 from crackkit.labelling.pairing import Pair, read_pairs
-from crackkit.labelling.review import in_order
-from crackkit.survey.options import Options
+from crackkit.names import is_crack
+from crackkit.threads import in_order
 
 
 @dataclass(frozen=True)
@@ -78,12 +78,11 @@ def score(
                 i if i.category == IGNORE else replace(i, category=labelled[0])
                 for i in predicted.instances
             ]
-        crack_classes, found = [*crack_classes, *labelled * Options().is_crack(found[0])], labelled
+        crack_classes, found = [*crack_classes, *labelled * is_crack(found[0])], labelled
     names = list(dict.fromkeys(labelled + found)) or ["crack"]
-    is_crack = Options(crack_classes=tuple(crack_classes)).is_crack
     compared = list(
         in_order(
-            lambda pair: [_compare(pair, name, is_crack(name)) for name in names],
+            lambda pair: [_compare(pair, name, is_crack(name, crack_classes)) for name in names],
             pairs,
             progress=progress,
         )
@@ -119,7 +118,7 @@ def _is_scores_file(path: Path) -> bool:
 
 
 def _compare(
-    pair: Pair, name: str, is_crack: bool
+    pair: Pair, name: str, has_length: bool
 ) -> tuple[Counter[str], tuple[MaskSize, MaskSize]]:
     def mask(parts: Sequence[rle.Rle]) -> np.ndarray:
         return np.ascontiguousarray(rle.decoded(rle.union(parts, pair.true.shape)))
@@ -138,7 +137,7 @@ def _compare(
     counts["sound_images"] = int(not pair.true.instances)
     counts["flagged_images"] = int(not pair.true.instances and bool(pair.predicted.instances))
     predicted_size, true_size = (
-        mask_size(pixels, is_crack=is_crack, has_width=not any(i.lines_xy for i in side))
+        mask_size(pixels, is_crack=has_length, has_width=not any(i.lines_xy for i in side))
         for pixels, side in ((measured, found), (true, labelled))
     )
     return counts, (predicted_size, true_size)

@@ -46,7 +46,8 @@ class ScaleTable(ScaleSource):
     def scale(self, name: str, photo: Photo | None) -> Scale:
         if name not in self._row_of_image:
             raise CrackkitError(
-                f"{self.path} has no row that is plainly for {name}. Add one with that very name."
+                f"{self.path} gives no scale that is plainly for {name}. "
+                "Add a row with that very name and its scale."
             )
         return Scale.uniform(self._mm_per_px[self._row_of_image[name]], "table")
 

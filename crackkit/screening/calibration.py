@@ -10,6 +10,7 @@ from crackkit.screening.cascade import Cascade, Promise
 from crackkit.screening.fitting import cheapest_order, fit_offsets
 from crackkit.screening.loading import compile_stage
 from crackkit.screening.metrics import Counts
+from crackkit.screening.pictures import faintest_cracks
 from crackkit.screening.scored_tiles import read_labelled, score_tiles
 from crackkit.screening.stages import TILE_PX, ClassifierStage, Stage
 from crackkit.segment.model_file import ModelFile
@@ -39,14 +40,17 @@ def calibrate(
     tile_px: int | None = None,
     keep_order: bool = False,
     overwrite: bool = False,
+    progress: bool = False,
 ) -> Calibration:
     """Write the cascade `out` (.zip) for `screen`, and its report (.html) beside it.
 
-    `labels` and `test` are COCO files. With `recall=None`, offsets follow the paper's rule.
+    `labels` and `test` are COCO files, or folders from `convert`, which stand for their `val.json`
+    and `test.json`. With `recall=None`, offsets follow the paper's rule.
     """
     out = Path(out)
     _check(out, stages, recall, confidence, unit, overwrite)
-    photos, test_photos = read_labelled(Path(labels)), read_labelled(Path(test)) if test else []
+    photos = read_labelled(_file_of(labels, "val"))
+    test_photos = read_labelled(_file_of(test, "test")) if test else []
     if shared := {p.path.resolve() for p in photos} & {p.path.resolve() for p in test_photos}:
         raise CrackkitError(f"{min(shared)} is in both {labels} and {test}. Test on other photos.")
     given = _read_stages(stages)
@@ -56,18 +60,22 @@ def calibrate(
     tile_px = _tile_px(compiled) if tile_px is None else tile_px
     if tile_px < 32:
         raise CrackkitError(f"--tile-px is {tile_px}; use 32 or more.")
-    tiles = score_tiles(photos, compiled, tile_px)
+    tiles = score_tiles(photos, compiled, tile_px, progress)
     offsets, promise = fit_offsets(tiles, recall, confidence, unit)
     order = [files.index(file) for file in given] if keep_order else cheapest_order(tiles, offsets)
     cascade = Cascade([files[k] for k in order], [offsets[k] for k in order], tile_px, promise)
     sets = {"Calibration": tiles.of_stages(order)}
     if test_photos:
-        sets["Test"] = score_tiles(test_photos, compiled, tile_px).of_stages(order)
+        sets["Test"] = score_tiles(test_photos, compiled, tile_px, progress).of_stages(order)
     cascade.save(out)
-    write_calibration_page(out.with_suffix(".html"), cascade, sets)
-    counts = {name: own.counts(cascade.offsets) for name, own in sets.items()}
     report = out.with_suffix(".html")
+    write_calibration_page(report, cascade, sets, faintest_cracks(photos, tiles, offsets, tile_px))
+    counts = {name: own.counts(cascade.offsets) for name, own in sets.items()}
     return Calibration(cascade, promise, counts["Calibration"], counts.get("Test"), report)
+
+
+def _file_of(labels: str | Path, split: str) -> Path:
+    return Path(labels, f"{split}.json") if Path(labels).is_dir() else Path(labels)
 
 
 def _check(

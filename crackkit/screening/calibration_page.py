@@ -1,20 +1,25 @@
 """The page that goes with a cascade: its measures, and each stage's curves."""
 
+import base64
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from crackkit.images.write import jpeg_bytes
 from crackkit.report.page import write_page
 from crackkit.screening.cascade import Cascade
 from crackkit.screening.offsets import kept_by_each
+from crackkit.screening.pictures import FaintCrack
 from crackkit.screening.scored_tiles import ScoredTiles
 
 _TEMPLATE = Path(__file__).with_name("calibration.html.jinja")
 
 
-def write_calibration_page(path: Path, cascade: Cascade, sets: Mapping[str, ScoredTiles]) -> None:
+def write_calibration_page(
+    path: Path, cascade: Cascade, sets: Mapping[str, ScoredTiles], faintest: Sequence[FaintCrack]
+) -> None:
     names, offsets = [file.name for file in cascade.files], cascade.offsets
     tiles = sets["Calibration"]
     write_page(
@@ -22,6 +27,7 @@ def write_calibration_page(path: Path, cascade: Cascade, sets: Mapping[str, Scor
         _TEMPLATE,
         cascade=cascade,
         tables={name: (own, _rows(own, names, offsets)) for name, own in sets.items()},
+        faintest=[(crack, base64.b64encode(jpeg_bytes(crack.rgb)).decode()) for crack in faintest],
         plots=[
             {"name": name, **_plot(scores, tiles.is_cracked, offset)}
             for name, scores, offset in zip(names, tiles.scores, offsets, strict=True)

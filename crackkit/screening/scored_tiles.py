@@ -3,13 +3,11 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from crackkit.cores import core_count
 from crackkit.errors import CrackkitError
 from crackkit.formats.coco import read_coco
 from crackkit.formats.label_files import blaming, format_of, read_json
@@ -18,6 +16,7 @@ from crackkit.screening.metrics import Counts
 from crackkit.screening.offsets import kept_by_each
 from crackkit.screening.stages import Frame, Stage
 from crackkit.screening.tile_labels import MIN_CRACK_SHARE, UNCLEAR, LabelledPhoto
+from crackkit.threads import in_order
 
 
 @dataclass(frozen=True)
@@ -25,13 +24,13 @@ class ScoredTiles:
     scores: np.ndarray  # (stages, tiles)
     is_cracked: np.ndarray
     frames: np.ndarray  # the number of each tile's photo
+    numbers: np.ndarray  # of each tile in its photo, row by row
     unclear_count: int  # tiles that are left out
     ms_per_tile: np.ndarray  # by stage
 
     def of_stages(self, places: Sequence[int]) -> "ScoredTiles":
         chosen = list(places)
-        rest = self.is_cracked, self.frames, self.unclear_count
-        return ScoredTiles(self.scores[chosen], *rest, self.ms_per_tile[chosen])
+        return replace(self, scores=self.scores[chosen], ms_per_tile=self.ms_per_tile[chosen])
 
     def counts(self, offsets: Sequence[float]) -> Counts:
         is_kept = np.logical_and.reduce(kept_by_each(self.scores, offsets))
@@ -66,7 +65,7 @@ def read_labelled(path: Path) -> list[LabelledPhoto]:
 
 
 def score_tiles(
-    photos: Sequence[LabelledPhoto], stages: Sequence[Stage], tile_px: int
+    photos: Sequence[LabelledPhoto], stages: Sequence[Stage], tile_px: int, progress: bool = False
 ) -> ScoredTiles:
     def score(photo: LabelledPhoto) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         frame, scores, times = Frame(photo.read(), tile_px), [], [time.perf_counter()]
@@ -76,8 +75,8 @@ def score_tiles(
         classes = photo.tile_classes(frame.grid.windows(), ["crack"], [MIN_CRACK_SHARE])
         return np.array(scores), classes, 1000 * np.diff(times) / len(classes)
 
-    with ThreadPoolExecutor(min(core_count(), 4)) as pool:
-        scores, of_photos, ms_per_tile = zip(*pool.map(score, photos), strict=True)
+    results = in_order(score, photos, progress=progress, most_threads=4)
+    scores, of_photos, ms_per_tile = zip(*results, strict=True)
     frames = np.arange(len(photos)).repeat([len(own) for own in of_photos])
     classes = np.concatenate(of_photos)
     known = classes != UNCLEAR
@@ -85,6 +84,7 @@ def score_tiles(
         np.concatenate(scores, axis=1)[:, known],
         classes[known] == 1,
         frames[known],
+        np.concatenate([np.arange(len(own)) for own in of_photos])[known],
         int((~known).sum()),
         np.median(ms_per_tile, axis=0),
     )

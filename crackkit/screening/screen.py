@@ -9,11 +9,11 @@ import numpy as np
 
 from crackkit.images.quality import photo_quality
 from crackkit.images.read import IMAGE_SUFFIXES, read_photo
-from crackkit.images.tile_pictures import mark_tiles, preview
 from crackkit.images.write import jpeg_bytes
 from crackkit.report.page import write_page
 from crackkit.screening.cascade import KEPT, Cascade, Promise, pass_frame
 from crackkit.screening.loading import compile_stage
+from crackkit.screening.pictures import kept_picture
 from crackkit.screening.stages import Frame, Stage
 from crackkit.survey.batch import Batch, run_batch
 from crackkit.survey.folder import ResultFolder
@@ -28,7 +28,6 @@ UNCALIBRATED = (
 
 _TEMPLATE = Path(__file__).with_name("screen.html.jinja")
 _TILE_COLUMNS = ("row", "column", "left_px", "top_px", "width_px", "height_px", "margin")
-_KEPT_RGB = (255, 30, 30)
 _FRAMES_SHOWN = 500
 
 
@@ -118,8 +117,7 @@ def _screen_frame(
     ]
     files = {}
     if reason:
-        picture = mark_tiles(preview(frame.rgb), grid, dict.fromkeys(kept, _KEPT_RGB))
-        files[_preview_path(job.name)] = jpeg_bytes(picture, 80)
+        files[_preview_path(job.name)] = jpeg_bytes(kept_picture(frame.rgb, grid, set(kept)), 80)
     return Outcome(
         rows={
             "images": [[reason, len(grid), len(kept)]],

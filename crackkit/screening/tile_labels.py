@@ -11,7 +11,7 @@ from crackkit.errors import CrackkitError
 from crackkit.formats.labels import Segmentation, rasterise
 from crackkit.images.read import read_photo
 from crackkit.images.tiles import Window
-from crackkit.survey.options import Options
+from crackkit.names import is_crack
 
 SOUND = 0
 UNCLEAR = -1  # only a sliver of a defect, or a defect of another class: neither taught nor scored
@@ -80,7 +80,7 @@ def class_of(name: str, class_names: Sequence[str]) -> int:
     if name in wanted:
         return wanted.index(name) + 1
     for class_id, class_name in enumerate(wanted, start=1):
-        is_kind_of_crack = class_name == "crack" and Options().is_crack(name)
+        is_kind_of_crack = class_name == "crack" and is_crack(name)
         if is_kind_of_crack or class_name.removesuffix("ing") in name:
             return class_id
     return UNCLEAR

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from crackkit.formats.labelme import read_labelme, write_labelme
+from crackkit.files import write_bytes
+from crackkit.formats.labelme import labelme_bytes, read_labelme
 from crackkit.formats.labels import Labels
 from crackkit.images.pieces import find_pieces
 from tests.builders import bar, photo_of, save
@@ -49,8 +50,7 @@ def findings():
 
 
 def round_trip(tmp_path, labels):
-    write_labelme(tmp_path / "out/a.json", labels, tmp_path / "photos/a.jpg")
-    document = json.loads((tmp_path / "out/a.json").read_text())
+    document = json.loads(labelme_bytes(tmp_path / "out/a.json", labels, tmp_path / "photos/a.jpg"))
     return document, read_labelme(document).labels()
 
 
@@ -89,7 +89,7 @@ def test_labelme_opens_what_is_written(tmp_path):
     exif[274] = 6
     photo = save(tmp_path / "фото/a.JPG", np.rot90(photo_of(bar())), exif=exif)
     path = tmp_path / "out/a.json"
-    write_labelme(path, findings(), photo)
+    write_bytes(path, labelme_bytes(path, findings(), photo))
     settings = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), str(tmp_path))
     settings |= {"QT_QPA_PLATFORM": "offscreen", "ORT_DISABLE_TELEMETRY": "1"}
     opened = subprocess.run(

@@ -1,5 +1,6 @@
 import copy
 import json
+import re
 import subprocess
 import sys
 
@@ -10,9 +11,20 @@ import crackkit
 from crackkit import CrackkitError
 from crackkit.cli import main
 from crackkit.formats import rle
+from crackkit.formats.coco import read_coco
 from crackkit.images.read import read_photo
 from tests.builders import save
-from tests.labelling.sets import MASK, YOLO_ROW, coco, drawings, labelme, scene, shape, write
+from tests.labelling.sets import (
+    MASK,
+    YOLO_ROW,
+    coco,
+    drawings,
+    labelme,
+    mask_folder,
+    scene,
+    shape,
+    write,
+)
 
 
 @pytest.fixture
@@ -46,7 +58,7 @@ def test_one_pass_lists_every_problem(flawed, tmp_path, capsys):
         "sized.json: the labels are for 320x192 px",
         "twice.json: shape 1 is broken",
         "twice.json: shape 2 lies outside the image",
-        "typo.json: 1 labels have the unknown class 'crak'",
+        "typo.json: the unknown class 'crak' is on 1 label.",
         "--rename 'crak=crack'",
         "flat.json: shape 1 has a polygon that covers no pixel; it is kept as a line",
     ):
@@ -54,9 +66,40 @@ def test_one_pass_lists_every_problem(flawed, tmp_path, capsys):
     assert listed.count("twice.json") == 2
     printed = capsys.readouterr()
     assert printed.err == listed
-    assert "2 in 2" in printed.out
+    assert re.search(r"with 1. crack +2\nDefects +2\n", printed.out)
     sheet = read_photo(tmp_path / "out/contact-sheet.png")[80:]
     assert (sheet == (255, 30, 30)).all(axis=2).sum() > 300
+
+
+def test_many_problems_of_one_kind_hide_no_other(tmp_path, capsys):
+    for k in range(40):
+        write(tmp_path / f"in/{k}.json", labelme(f"{k}.jpg", shape()))
+    save(tmp_path / "in/z.jpg", scene(0))
+    write(tmp_path / "in/z.json", labelme("z.jpg", shape([[5, 5], [None, 9], [9, 5]])))
+    assert main(["check", str(tmp_path / "in"), "--out", str(tmp_path / "out")]) == 1
+    *missing, other, more = capsys.readouterr().err.splitlines()
+    assert (len(missing), more) == (3, "... and 37 more")
+    assert "a coordinate that is not a number" in other
+
+
+def test_a_renamed_class_takes_its_other_letter_cases_along(tmp_path):
+    save(tmp_path / "in/a.jpg", scene(0))
+    write(tmp_path / "in/a.json", labelme("a.jpg", shape(label="Riss"), shape(label="RISS")))
+    reading = crackkit.Reading(rename={"riss": "crack"})
+    summary = crackkit.check(tmp_path / "in", tmp_path / "out", reading=reading)
+    assert (summary.splits["all"].instances, summary.problems) == ({"crack": 2}, [])
+
+
+def test_coco_flags_saved_as_text_ignore_nothing():
+    (image,) = read_coco(coco("a.jpg", {"iscrowd": "0", "ignore": "0"})).images
+    assert [instance.category for instance in image.read(as_is=True).instances] == ["crack"]
+
+
+@pytest.mark.parametrize("black", ["0", "#000000"])
+def test_the_white_round_a_black_class_is_no_unnamed_class(tmp_path, black):
+    reading = crackkit.Reading(mask_classes={"crack": black})
+    summary = crackkit.check(mask_folder(tmp_path / "in", "a", [~MASK]), tmp_path, reading=reading)
+    assert (summary.splits["all"].instances, summary.problems) == ({"crack": 1}, [])
 
 
 def test_convert_leaves_out_only_the_images_with_errors(flawed, tmp_path):

@@ -236,7 +236,9 @@ def test_classes_are_renamed_merged_and_selected(tmp_path):
         "rust",
     ]
     assert summary.class_names == ["rust", "crack"]
-    assert "1 labels of the class 'moss' are left out" in summary.problems[-2].text
+    assert (
+        "'moss' is left out, as --classes does not list it: 1 label in" in summary.problems[-2].text
+    )
 
 
 def test_roboflows_project_category_is_no_class():

@@ -66,6 +66,8 @@ def test_a_result_folder_is_scored_on_its_own_split_and_converts(tmp_path):
         assert (scores.overall["F1"], len(scores.by_image), scores.problems) == (1, 1, [])
     save(tmp_path / "nested/test/b.png", MASK)
     assert crackkit.score(tmp_path / "nested", tmp_path / "coco").overall["F1"] == 1
+    save(tmp_path / "nested/train/a.png", MASK)
+    assert crackkit.score(tmp_path / "nested", tmp_path / "coco", split="test").problems == []
     photos = ["--photos", str(tmp_path / "set/test/images")]
     assert (
         main(["convert", str(tmp_path / "found"), "--out", str(tmp_path / "again"), *photos]) == 0

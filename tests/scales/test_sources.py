@@ -87,7 +87,7 @@ def test_tables_as_people_save_them(tmp_path, seed):
         ("image,mm_per_px\n1.jpg,0,25", "line 2: there are more cells"),
         ("image,mm_per_px\n1.jpg,-1", "line 2: '-1' is not a scale"),
         ("image,mm_per_px\n1.jpg,1\n1.jpg,2", "line 3: 1.jpg has a second scale"),
-        ("image,mm_per_px\nsouth/1.jpg,1", "no row"),
+        ("image,mm_per_px\nsouth/1.jpg,1", "gives no scale"),
     ],
 )
 def test_doubtful_tables_are_refused(tmp_path, text, cause):

@@ -17,7 +17,7 @@ def scored(cracked, sound, frames=None, ms_per_tile=(1, 1, 1)):
     scores = np.hstack([cracked, sound]).astype(float)
     is_cracked = np.arange(scores.shape[1]) < np.shape(cracked)[1]
     frames = np.arange(len(is_cracked)) if frames is None else np.array(frames)
-    return ScoredTiles(scores, is_cracked, frames, 0, np.array(ms_per_tile[: len(scores)]))
+    return ScoredTiles(scores, is_cracked, frames, None, 0, np.array(ms_per_tile[: len(scores)]))
 
 
 def test_sample_sizes_are_those_of_wilks():

@@ -1,4 +1,5 @@
 import itertools
+import re
 import subprocess
 import sys
 import zipfile
@@ -10,7 +11,9 @@ import crackkit
 from crackkit.cli import main
 from crackkit.errors import CrackkitError
 from crackkit.formats.coco import write_coco
+from crackkit.images.grid import Grid
 from crackkit.screening.cascade import Cascade, pass_frame
+from crackkit.screening.pictures import kept_picture
 from crackkit.screening.stages import ClassifierStage, Frame, SegmenterStage
 from crackkit.segment.model_file import ModelFile
 from crackkit.segment.tile_spec import ClassifierSpec
@@ -109,6 +112,22 @@ def test_the_commands_keep_what_they_cannot_judge_and_touch_no_photo(
     assert {path: path.read_bytes() for path in survey.iterdir()} == before
     assert "=<b>" not in (out / "report.html").read_text()
     assert "Frames: 3 of 4 to look at, 1 of them unreadable" in capsys.readouterr().out
+
+
+def test_a_discarded_tile_among_kept_ones_is_dimmed():
+    rgb = np.full((96, 96, 3), 200, np.uint8)
+    picture = kept_picture(rgb, Grid((96, 96), 3, 3), set(range(9)) - {4})
+    assert picture[[16, 48, 0], [16, 48, 0]].tolist() == [[200] * 3, [100] * 3, [255, 30, 30]]
+    assert (kept_picture(rgb, Grid((96, 96), 3, 3), set()) == 200).all()
+
+
+def test_the_page_shows_the_label_that_holds_the_offset_up(stages, labels, tmp_path):
+    (rgb, mask), wrong = frame(), frame([9])[1]
+    photos = [(labels.with_name("0.png"), mask), (save(tmp_path / "b.png", rgb), mask | wrong)]
+    write_coco(labels, photos, ["crack"])
+    result = crackkit.calibrate(labels.parent, tmp_path / "c.zip", stages=stages[:1], recall=None)
+    captions = re.findall(r"<figcaption>(\S+) <small>(.*?):", result.report.read_text())
+    assert (captions[0], len(captions)) == (("b.png", "row 2, column 1"), 7)
 
 
 def test_a_cascade_that_discards_nothing_is_explained(labels, tmp_path, capsys):

@@ -3,14 +3,22 @@
 from detectron2.config import CfgNode
 from detectron2.modeling import META_ARCH_REGISTRY
 
+from crackkit.engine.tasks.anomaly import AnomalyTask
+from crackkit.engine.tasks.classifier import ClassifierTask
 from crackkit.engine.tasks.dense import DenseTask
 from crackkit.engine.tasks.instances import InstanceTask
 from crackkit.engine.tasks.segment_decide import DenoiserTask, SegmentDecideTask
 from crackkit.engine.tasks.task import Task
-from crackkit.engine.tasks.tiles import TILE_TASKS
 from crackkit.errors import CrackkitError
 
-TASKS: list[Task] = [DenseTask(), InstanceTask(), SegmentDecideTask(), DenoiserTask(), *TILE_TASKS]
+TASKS: list[Task] = [
+    DenseTask(),
+    InstanceTask(),
+    SegmentDecideTask(),
+    DenoiserTask(),
+    ClassifierTask(),
+    AnomalyTask(),
+]
 
 
 def task_of(cfg: CfgNode) -> Task:

@@ -23,9 +23,7 @@ class InstanceTask(DenseTask):
 
     def add_config(self, cfg: CfgNode) -> None:
         cfg.MODEL.ROI_HEADS.IOU_GUIDED_NMS = False  # on the final detections, with CrackROIHeads
-        cfg.MODEL.ROI_MASK_HEAD.PIXEL_THRESHOLD = (
-            0.5  # a pixel above this is in its instance's mask
-        )
+        cfg.MODEL.ROI_MASK_HEAD.PIXEL_THRESHOLD = 0.5  # pixels above this are in the mask
 
     def rules(self, cfg: CfgNode) -> dict[str, bool]:
         model = cfg.MODEL

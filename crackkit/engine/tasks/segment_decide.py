@@ -19,9 +19,7 @@ class SegmentDecideTask(DenseTask):
     def add_config(self, cfg: CfgNode) -> None:
         settings = cfg.MODEL.SEGMENT_DECIDE = CfgNode()
         settings.WIDTH = 32  # channels of the first of TenConvolutions; the tenth has 16 times that
-        settings.DECISION_INPUT = (
-            "stride8"  # the backbone's feature that the decision network reads
-        )
+        settings.DECISION_INPUT = "stride8"  # the feature that the decision network reads
         settings.STAGE = "all"  # or only segmentation or decision
         settings.DECISION_ITERS = 1000  # SOLVER.MAX_ITER is the segmentation network's
 

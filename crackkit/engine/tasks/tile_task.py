@@ -39,18 +39,17 @@ class TileTask(Task):
         tiles, shares = cfg.INPUT.TILES, cfg.DATASETS.TRAIN_SHARES
         return {
             "INPUT.TILES.GRID must be squares or frame": tiles.GRID in ("squares", "frame"),
-            "INPUT.TILES.SIZES_PX must be sizes of 16 or more": min(tiles.SIZES_PX, default=0)
-            >= 16,
-            "INPUT.TILES.INPUT_PX must be a multiple of 32 from 64": tiles.INPUT_PX >= 64
-            and tiles.INPUT_PX % 32 == 0,
+            "INPUT.TILES.SIZES_PX must be 16 or more": min(tiles.SIZES_PX, default=0) >= 16,
+            "INPUT.TILES.INPUT_PX must be a multiple of 32 from 64": (
+                tiles.INPUT_PX >= 64 and tiles.INPUT_PX % 32 == 0
+            ),
             "INPUT.TILES.TRAIN_STEPS must be 1 or more": tiles.TRAIN_STEPS > 0,
-            "INPUT.TILES.MIN_SHARES must be one share, or one for each of MODEL.CLASS_NAMES": len(
-                tiles.MIN_SHARES
-            )
-            in (1, len(cfg.MODEL.CLASS_NAMES) or 1),
-            f"INPUT.TILES.AUGMENTATIONS must be among {', '.join(AUGMENTATIONS)}": set(
-                tiles.AUGMENTATIONS
-            ).issubset(AUGMENTATIONS),
+            "INPUT.TILES.MIN_SHARES must be one share, or one for each of MODEL.CLASS_NAMES": (
+                len(tiles.MIN_SHARES) in (1, len(cfg.MODEL.CLASS_NAMES) or 1)
+            ),
+            f"INPUT.TILES.AUGMENTATIONS must be among {', '.join(AUGMENTATIONS)}": (
+                set(tiles.AUGMENTATIONS).issubset(AUGMENTATIONS)
+            ),
             "DATASETS.TRAIN_SHARES must be empty, or a positive number for each set": not shares
             or (len(shares) == len(cfg.DATASETS.TRAIN) and min(shares) > 0),
         }
