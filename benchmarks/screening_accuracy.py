@@ -11,9 +11,10 @@ from crackkit.screening.cascade import Cascade
 from crackkit.screening.fitting import fit_offsets
 from crackkit.screening.loading import compile_stage
 from crackkit.screening.offsets import kept_by_each
-from crackkit.screening.scored_tiles import ScoredTiles, read_labelled, score_tiles
+from crackkit.screening.scored_tiles import read_labelled, score_tiles
 from crackkit.screening.stages import TILE_PX
 
+STAGES = ("cracknet-tuned", "mobilenet", "lbp-svm", "alexnet", "vgg16", "resnet50")
 CASCADES = (
     ("alexnet", "vgg16"),
     ("alexnet", "resnet50"),
@@ -28,7 +29,8 @@ SPLITS = 2000
 def scored(dataset, runs):
     """The stages' names, and their scores on val and on test. The first stage is CrackNet."""
     shipped = compile_stage(Cascade.shipped().files[0])
-    stored = {path.parent.name: np.load(path) for path in sorted(runs.glob("*/scores.npz"))}
+    paths = {name: runs / name / "scores.npz" for name in STAGES}
+    stored = {name: np.load(path) for name, path in paths.items() if path.exists()}
     sets = []
     for split in ("val", "test"):
         tiles = score_tiles(read_labelled(dataset / f"{split}.json"), [shipped], TILE_PX)
@@ -38,13 +40,14 @@ def scored(dataset, runs):
 
 
 def accuracy_rows(names, val, test):
-    """By the paper's rule and, for CrackNet, with the defaults of `calibrate` too."""
+    """By the paper's rule and, for CrackNet, to a promise too."""
 
-    def row(label, places, offsets, promised):
-        cells = test.of_stages(places).counts(offsets).cells().values()
+    def row(label, places, offsets, promised, tiles=test):
+        cells = tiles.of_stages(places).counts(offsets).cells().values()
         return [label, ", ".join(f"{offset:.1f}" for offset in offsets), promised, *cells]
 
     yield row("cracknet, uncalibrated", [0], Cascade.shipped().offsets, "")
+    yield row("cracknet, uncalibrated, on `val`", [0], Cascade.shipped().offsets, "", val)
     for stages in [(name,) for name in names] + [c for c in CASCADES if set(c) <= set(names)]:
         label, places = " + ".join(stages), [names.index(name) for name in stages]
         offsets, promise = fit_offsets(val.of_stages(places), None, CONFIDENCE)
@@ -68,7 +71,12 @@ def promise_row(tiles, label, recall, confidence, drawn, unit, count):
         else:
             parts = [groups[k] for k in rng.integers(len(groups), size=count)]
             chosen, frames = np.concatenate(parts), np.arange(count).repeat(list(map(len, parts)))
-        sample = ScoredTiles(tiles.scores[:, chosen], tiles.is_cracked[chosen], frames, 0, None)
+        sample = replace(
+            tiles,
+            scores=tiles.scores[:, chosen],
+            is_cracked=tiles.is_cracked[chosen],
+            frames=frames,
+        )
         offsets, _ = fit_offsets(sample, recall, confidence, unit)
         recalls.append(kept_by_each(tiles.cracked_scores(unit), offsets).all(axis=0).mean())
         held += recalls[-1] >= recall
@@ -77,12 +85,11 @@ def promise_row(tiles, label, recall, confidence, drawn, unit, count):
 
 
 def promise_rows(names, val, test):
-    pooled = ScoredTiles(
-        np.hstack([val.scores, test.scores]),
-        np.r_[val.is_cracked, test.is_cracked],
-        np.r_[val.frames, test.frames + val.frames.max() + 1],
-        0,
-        val.ms_per_tile,
+    pooled = replace(
+        val,
+        scores=np.hstack([val.scores, test.scores]),
+        is_cracked=np.r_[val.is_cracked, test.is_cracked],
+        frames=np.r_[val.frames, test.frames + val.frames.max() + 1],
     )
     for stages in [("cracknet",), CASCADES[3]]:
         if set(stages) <= set(names):
