@@ -66,11 +66,11 @@ class SegmentDecide(DenseSegmenter):
             part.eval()
         return self
 
-    def training_losses(self, photos: Tensor, labels: Tensor) -> dict[str, Tensor]:
+    def training_losses(self, photos: Tensor, *targets: Tensor) -> dict[str, Tensor]:
         if not self._trains_decision:
-            return super().training_losses(photos, labels)
+            return super().training_losses(photos, *targets)
         _, verdicts = self._logits(photos)
-        present = class_masks(labels, verdicts.shape[1]).amax(dim=(2, 3))
+        present = class_masks(targets[0], verdicts.shape[1]).amax(dim=(2, 3))
         return {"loss_verdict": functional.binary_cross_entropy_with_logits(verdicts, present)}
 
     def scores(self, photos: Tensor) -> tuple[Tensor, ...]:
