@@ -47,10 +47,15 @@ def list_labelled(
     for name, path in files.items():
         if name in listed:
             images += [(name, image) for image in listed[name]]
-        elif photos.isdisjoint({_place(path), _place(path.with_suffix(""))}) and not (
-            # Exports often keep their photos in another folder than the one that they state.
-            path.name.casefold() in unplaced and looks_like_photo(path)
-        ):
+        elif not photos.isdisjoint({_place(path), _place(path.with_suffix(""))}):
+            if not looks_like_photo(path):
+                error = CrackkitError(
+                    f"{path} is named as a photo by a JSON file, but does not look like one. "
+                    "If it is a mask, measure it in a run without that file."
+                )
+                images.append((name, LabelledImage(name, name, partial(_fail, error))))
+        # Exports often keep their photos in another folder than the one that they state.
+        elif not (path.name.casefold() in unplaced and looks_like_photo(path)):
             read = partial(read_mask_image, path, mask_classes)
             images.append((name, LabelledImage(name, name, read, path)))
     if len({image.name for _, image in images}) == len(images):

@@ -22,6 +22,14 @@ def photos(tmp_path):
     return tmp_path / "in"
 
 
+@pytest.mark.parametrize("photo_name", ["a.jpg", "a.png"])
+def test_a_mask_where_a_label_file_has_its_photo_is_not_passed_over(tmp_path, photo_name):
+    labels = {"imagePath": photo_name, "imageHeight": 96, "imageWidth": 160, "shapes": []}
+    save(tmp_path / "in/a.png", bar()).with_suffix(".json").write_text(json.dumps(labels))
+    (failed,) = crackkit.measure_masks(tmp_path / "in", tmp_path / "out").failed
+    assert (failed.image, "If it is a mask" in failed.error) == ("a.png", True)
+
+
 def test_the_result_folder(photos, tmp_path):
     (photos / "broken.jpg").write_bytes(b"")
     (photos / "._sound.png").write_bytes(b"a Mac's side file")
