@@ -9,7 +9,7 @@ from crackkit.anomalies.heat import heat_map, heat_picture
 from crackkit.anomalies.voters import Voters
 from crackkit.errors import CrackkitError
 from crackkit.images.read import read_photo
-from crackkit.images.tile_pictures import preview
+from crackkit.images.sampling import preview
 from crackkit.images.write import jpeg_bytes
 from crackkit.segment.tile_spec import ScorerSpec, TileNetwork, grey_corrected
 from crackkit.survey.jobs import Job, Outcome, result_path

@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from crackkit.cli.survey_arguments import add_survey_arguments, carry_out, survey_options
+from crackkit.cli.survey_arguments import add_survey_arguments, survey_options
+from crackkit.cli.survey_summary import carry_out
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import crackkit
-from crackkit.cli.survey_arguments import add_batch_arguments, print_failures
+from crackkit.cli.survey_arguments import add_batch_arguments
+from crackkit.cli.survey_summary import print_failures
 
 
 def add_arguments(parser: ArgumentParser) -> None:

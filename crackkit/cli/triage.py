@@ -3,7 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from crackkit.cli.survey_arguments import add_batch_arguments, print_failures
+import crackkit
+from crackkit.cli.survey_arguments import add_batch_arguments
+from crackkit.cli.survey_summary import print_failures
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,9 +37,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from crackkit.anomalies.results import SOUND, tile_totals
-    from crackkit.anomalies.triage import triage
 
-    result = triage(
+    result = crackkit.triage(
         args.photos,
         args.out,
         scorer=args.scorer,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -36,32 +36,32 @@ _TO_UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
 
 def read_photo(path: Path) -> np.ndarray:
     """Return the photo as (height, width, 3) uint8 RGB."""
-    with _opened(path) as image:
+    with opened(path) as image:
         is_jpeg = image.format in ("JPEG", "MPO")
         if is_jpeg and (decoded := decode_checked(path.read_bytes(), image.mode)) is not None:
-            return _upright(decoded, image)
+            return upright(decoded, image)
         if image.format == "PNG":
-            with _opened(path) as again:
+            with opened(path) as again:
                 again.verify()  # decoding alone does not compare the checksums
         if image.mode == "F" or image.mode.startswith("I"):
-            pixels = cv2.cvtColor(_to_8_bit(np.asarray(image)), cv2.COLOR_GRAY2RGB)
-            return _upright(pixels, image)
+            pixels = cv2.cvtColor(to_8_bit(np.asarray(image)), cv2.COLOR_GRAY2RGB)
+            return upright(pixels, image)
         is_deep_colour = (
             any(";16" in str(tile.args) for tile in image.tile) and image.format != "BMP"
         )
-        pixels = np.asarray(_flattened(image, backdrop="grey"))
+        pixels = np.asarray(flattened(image, backdrop="grey"))
         if is_deep_colour and pixels.max() < 16:
             # Pillow keeps only the top byte, which is next to nothing of 12 bits stored in 16.
             # OpenCV garbles a 16-bit TIFF if asked for RGB. It turns the picture upright itself.
             flags = cv2.IMREAD_COLOR_BGR | cv2.IMREAD_ANYDEPTH
             if (deep := cv2.imdecode(np.fromfile(path, np.uint8), flags)) is not None:
-                return _to_8_bit(cv2.cvtColor(deep, cv2.COLOR_BGR2RGB))
-        return _upright(pixels, image)
+                return to_8_bit(cv2.cvtColor(deep, cv2.COLOR_BGR2RGB))
+        return upright(pixels, image)
 
 
 def read_mask_values(path: Path | BytesIO) -> np.ndarray:
     """Return a mask's values unscaled: (height, width) if it is grey, else with RGB last."""
-    with _opened(path) as image:
+    with opened(path) as image:
         if image.mode in ("L", "F") or image.mode.startswith("I"):
             values = np.asarray(image)
             values = values.astype(values.dtype.newbyteorder("="), copy=False)
@@ -70,38 +70,12 @@ def read_mask_values(path: Path | BytesIO) -> np.ndarray:
             alpha = (
                 np.asarray(image.convert("RGBA"))[..., 3] if image.has_transparency_data else None
             )
-            values = np.asarray(_flattened(image, backdrop="black"))
+            values = np.asarray(flattened(image, backdrop="black"))
             if alpha is not None and not values.any() and not alpha.all():
                 values = alpha
             elif (values[..., 1:] == values[..., :1]).all():
                 values = values[..., 0]
-        return _upright(values, image)
-
-
-def read_camera_tags(path: Path) -> dict[int, Any]:
-    """The photo's EXIF tags on lens and sensor, keyed by `PIL.ExifTags.Base`."""
-    with _opened(path) as image:
-        return dict(image.getexif().get_ifd(ExifTags.IFD.Exif))
-
-
-def read_position(path: Path) -> tuple[float, float] | None:
-    """The camera's latitude and longitude in degrees, if it had a GPS fix."""
-    with _opened(path) as image:
-        gps, tag = image.getexif().get_ifd(ExifTags.IFD.GPSInfo), ExifTags.GPS
-    try:
-        latitude, longitude = (
-            signs[gps[side].strip("\0 ").upper()]
-            * sum(float(part) / 60**k for k, part in enumerate(np.atleast_1d(gps[angle])))
-            for angle, side, signs in (
-                (tag.GPSLatitude, tag.GPSLatitudeRef, {"N": 1, "S": -1}),
-                (tag.GPSLongitude, tag.GPSLongitudeRef, {"E": 1, "W": -1}),
-            )
-        )
-    except (KeyError, TypeError, ValueError, AttributeError):
-        return None
-    # Without a fix, cameras write zeros or 0/0.
-    has_fix = (latitude or longitude) and abs(latitude) <= 90 and abs(longitude) <= 180
-    return (latitude, longitude) if has_fix and gps.get(tag.GPSStatus) != "V" else None
+        return upright(values, image)
 
 
 def white_level(values: np.ndarray) -> float:
@@ -111,7 +85,8 @@ def white_level(values: np.ndarray) -> float:
 
 
 @contextmanager
-def _opened(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
+def opened(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
+    """Whatever goes wrong with the file inside the block becomes a `CrackkitError`."""
     try:
         # Given a path, Pillow memory-maps some rotated TIFFs and scrambles them.
         with (
@@ -148,7 +123,7 @@ def _formats(stream: BinaryIO) -> tuple[str, ...]:
     return (*_FORMATS, "HEIF")
 
 
-def _flattened(image: Image.Image, backdrop: str) -> Image.Image:
+def flattened(image: Image.Image, backdrop: str) -> Image.Image:
     """Return RGB. What is stored under transparent pixels is not part of the picture."""
     if image.has_transparency_data:
         behind = Image.new("RGBA", image.size, backdrop)
@@ -156,7 +131,7 @@ def _flattened(image: Image.Image, backdrop: str) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def _to_8_bit(values: np.ndarray) -> np.ndarray:
+def to_8_bit(values: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(values.astype(np.float32), alpha=255 / white_level(values))
 
 
@@ -171,7 +146,7 @@ def _quarter_turned(pixels: np.ndarray, way: int) -> np.ndarray:
     return turned
 
 
-def _upright(pixels: np.ndarray, image: Image.Image) -> np.ndarray:
+def upright(pixels: np.ndarray, image: Image.Image) -> np.ndarray:
     # Read after loading: Pillow turns a TIFF itself as it loads, and then drops the tag.
     turn = _TO_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     return turn(pixels) if turn else pixels

@@ -1,10 +1,11 @@
-"""Reading an image between its pixels. A pixel's centre has whole coordinates."""
+"""Reducing an image, and reading it between its pixels. A pixel's centre has whole coordinates."""
 
 import cv2
 import numpy as np
 
 from crackkit.images.blocks import Blocks, Grey
 
+_PREVIEW_SIDE_PX = 1600
 _REMAP_SIDE_LIMIT = 32_000  # OpenCV's remap takes nothing with a side of 32,767 or more
 
 
@@ -17,6 +18,23 @@ def shrunk(image: np.ndarray, factor: int) -> np.ndarray:
         image = cv2.resize(image, None, fx=fx, fy=fy, interpolation=cv2.INTER_AREA)
         factor //= step
     return image
+
+
+def reduction(shape: tuple[int, ...], longest_side_px: int) -> int:
+    """The least power of two that brings an image down to that size."""
+    factor = 1
+    while max(shape[:2]) > factor * longest_side_px:
+        factor *= 2
+    return factor
+
+
+def shrunk_copy(image: np.ndarray, factor: int) -> np.ndarray:
+    """One that may be drawn on."""
+    return shrunk(image, factor) if factor > 1 else image.copy()
+
+
+def preview(rgb: np.ndarray) -> np.ndarray:
+    return shrunk_copy(rgb, reduction(rgb.shape, _PREVIEW_SIDE_PX))
 
 
 def sample_rays(

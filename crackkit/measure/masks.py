@@ -51,12 +51,16 @@ def measure_mask(
 def sizeable(pieces: Pieces, min_area_px: int) -> Pieces:
     """Those of at least that area."""
     pieces = pieces.only(pieces.areas_px() >= min_area_px)
+    require_countable(pieces)
+    return pieces
+
+
+def require_countable(pieces: Pieces) -> None:
     if pieces.count > MAX_DEFECTS:
         raise CrackkitError(
             f"The mask has {pieces.count:,} separate pieces, over the limit of {MAX_DEFECTS:,}. "
             "Leave out the specks with --min-area-px."
         )
-    return pieces
 
 
 def measure_pieces(

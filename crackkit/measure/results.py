@@ -1,6 +1,6 @@
 """What measuring returns. docs/results.md defines each field; None means "does not apply"."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
@@ -61,9 +61,11 @@ class Defect(Sizes):
         """A crack's widest point, or else the middle of the box."""
         if self.max_width_x_px is not None and self.max_width_y_px is not None:
             return self.max_width_x_px, self.max_width_y_px
-        return self.left_px + (self.box_width_px - 1) / 2, self.top_px + (
-            self.box_height_px - 1
-        ) / 2
+        across_px, down_px = (self.box_width_px - 1) / 2, (self.box_height_px - 1) / 2
+        return self.left_px + across_px, self.top_px + down_px
+
+
+DEFECT_COLUMNS = list(dict.fromkeys(["defect_id", "category", *(f.name for f in fields(Defect))]))
 
 
 @dataclass(kw_only=True, slots=True)

@@ -4,13 +4,12 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from crackkit.images.outlines import simplified
-from crackkit.measure import Branch, Defect
+from crackkit.measure.results import DEFECT_COLUMNS, Branch, Defect
 from crackkit.report.colours import WidthClasses, category_rgb
 
 if TYPE_CHECKING:
@@ -66,7 +65,6 @@ def _wound(ring: np.ndarray, is_outer: bool) -> np.ndarray:
 
 
 def _geojson(defects: Sequence[Defect], shapes: Iterator[list[np.ndarray]], kind: str) -> bytes:
-    names = dict.fromkeys(["defect_id", "category", *(field.name for field in fields(Defect))])
     text, separator = io.BytesIO(), b"\n"
     text.write(b'{"type":"FeatureCollection","features":[')
     for defect, parts in zip(defects, shapes, strict=True):
@@ -74,7 +72,9 @@ def _geojson(defects: Sequence[Defect], shapes: Iterator[list[np.ndarray]], kind
             coordinates = [part.round(_DEGREE_DECIMALS).tolist() for part in parts]
             feature = {
                 "type": "Feature",
-                "properties": {name: _short(name, getattr(defect, name)) for name in names},
+                "properties": {
+                    name: _short(name, getattr(defect, name)) for name in DEFECT_COLUMNS
+                },
                 "geometry": {"type": kind, "coordinates": coordinates},
             }
             text.write(separator + json.dumps(feature, separators=(",", ":")).encode())

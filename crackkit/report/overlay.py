@@ -22,13 +22,6 @@ _TARGET_RGB = (0, 200, 120)
 _COLOUR_CELL_PX = 4  # of the picture: an outline takes the colour of the station nearest its cell
 
 
-def reduction(shape: tuple[int, ...], longest_side_px: int) -> int:
-    factor = 1
-    while max(shape[:2]) > factor * longest_side_px:
-        factor *= 2
-    return factor
-
-
 def blank_picture(shape: tuple[int, int], factor: int) -> np.ndarray:
     return np.full((*(-(-side // factor) for side in shape), 3), 240, np.uint8)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from crackkit.measure import Branch, Defect
 from crackkit.measure.bands import WidthBands
+from crackkit.measure.results import PROFILE_COLUMNS
 from crackkit.report.colours import WidthClasses, category_rgb
 from crackkit.report.overlay import CLOSE_UP_PX, largest
 from crackkit.report.page import as_url, write_page
@@ -29,7 +30,7 @@ _BIN_EDGES = [round(s * 10.0**p, 6) for p in range(-3, 6) for s in (1, 1.5, 2, 3
 
 def profile_sketch(defect: Defect, branches: Sequence[Branch]) -> list[Any]:
     """A crack's widths, branch after branch, as a few 255ths of its greatest; and the joints."""
-    column = 3 if defect.max_width_mm is None else 5
+    column = PROFILE_COLUMNS.index("width_px" if defect.max_width_mm is None else "width_mm")
     ends = np.cumsum([branch.length_px or 0 for branch in branches])
     widths = np.concatenate([branch.profile[:, column] for branch in branches])
     count = min(len(widths), _PROFILE_POINTS)

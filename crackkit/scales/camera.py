@@ -7,7 +7,7 @@ from typing import Any
 from PIL.ExifTags import Base as Tag
 
 from crackkit.errors import CrackkitError
-from crackkit.images.read import read_camera_tags
+from crackkit.images.exif import read_camera_tags
 from crackkit.measure.scale import Scale, require_positive
 from crackkit.scales.source import Photo, ScaleSource
 

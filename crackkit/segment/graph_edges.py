@@ -35,7 +35,7 @@ def without_last_step(graph: openvino.Model) -> Step:
         if node.get_type_name() != wanted:
             return np.asarray
     # As `as_scores` in modeling, which rounds down, but in a form that joins the last convolution.
-    limits = np.float32([0.4999 / 255, 255.4999 / 255, 0, 255])
+    limits = np.array([0.4999 / 255, 255.4999 / 255, 0, 255], np.float32)
     cells = ops.fake_quantize(ops.sigmoid(node.input_value(0)), *map(ops.constant, limits), 256)
     result.input(0).replace_source_output(ops.convert(cells, np.uint8).output(0))
     graph.validate_nodes_and_infer_types()

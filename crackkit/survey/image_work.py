@@ -1,4 +1,4 @@
-"""From one image's labels to its measurements and its pictures."""
+"""From one image's defects to its measurements and its pictures."""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -9,15 +9,16 @@ import cv2
 import numpy as np
 
 from crackkit.images.blocks import Grey
+from crackkit.images.exif import read_position
 from crackkit.images.pieces import Pieces, find_pieces
 from crackkit.images.quality import photo_quality
-from crackkit.images.read import read_position
-from crackkit.images.sampling import shrunk
+from crackkit.images.sampling import reduction, shrunk_copy
 from crackkit.images.tiles import Window
 from crackkit.images.write import jpeg_bytes
 from crackkit.measure import Branch, Measurement, Scale
 from crackkit.measure.drawn_lines import measure_line
 from crackkit.measure.masks import measure_pieces, sizeable
+from crackkit.names import is_crack
 from crackkit.report import overlay
 from crackkit.report.colours import WidthClasses
 from crackkit.results import ImageResult, Verdict
@@ -78,7 +79,7 @@ class Sheet:
         options = self._options
         found = measure_pieces(
             *(pieces, defect_ids, solid, grey, self._scale, category),
-            is_crack=options.is_crack(category),
+            is_crack=is_crack(category, options.crack_classes),
             travel_deg=options.travel_deg,
         )
         if run_scores is not None:
@@ -156,9 +157,8 @@ def measure_image(
     lines: Sequence[tuple[str, np.ndarray]] = (),
     scores: Mapping[str, np.ndarray] | None = None,
 ) -> Sheet:
-    factor, picture, grey = overlay.reduction(shape, overlay.PHOTO_SIDE_PX), None, None
-    if photo is not None:
-        picture = shrunk(photo.rgb, factor) if factor > 1 else photo.rgb.copy()
+    factor, grey = reduction(shape, overlay.PHOTO_SIDE_PX), None
+    picture = None if photo is None else shrunk_copy(photo.rgb, factor)
     sheet = Sheet(name, shape, scale, options, picture, factor)
     result = sheet.result
     for category, all_pieces in pieces_by_category.items():

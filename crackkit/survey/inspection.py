@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from crackkit.errors import CrackkitError
+from crackkit.formats.class_colours import class_greys
 from crackkit.images.mosaic import mosaic_pixels, sidecars
 from crackkit.images.read import IMAGE_SUFFIXES, read_photo
 from crackkit.images.write import pieces_bytes
@@ -60,7 +61,7 @@ def plan_inspection(
     if not any(job.source for job in jobs):
         options.require_scale_for_bands()
     model = model if isinstance(model, Model) else _loaded(Path(model))
-    mask_values = _mask_values(model)
+    mask_values = class_greys(model.segmenter.spec.class_names)
     write_labels, editable = None, []
     if formats := [labels] if isinstance(labels, str) else list(labels):
         from crackkit.survey import corrections
@@ -106,17 +107,13 @@ def _job(name: str, path: Path, setting: str) -> Job:
     return Job(name, (path, *sidecars(path)), True, setting, alone=pixels > _SHARED_MOSAIC_PX)
 
 
-def _mask_values(model: Model) -> dict[str, int]:
-    names = model.segmenter.spec.class_names
-    return {name: 255 * (len(names) - k) // len(names) for k, name in enumerate(names)}
-
-
 def _reloaded(reload: Callable[[], Model], options: Options) -> Work:
     return partial(_inspect_image, reload(), options)
 
 
 def _inspect_image(model: Model, options: Options, job: Job) -> Outcome:
-    segmenter, mask_values = replace(model.segmenter, map_tiles=map_tiles), _mask_values(model)
+    segmenter = replace(model.segmenter, map_tiles=map_tiles)
+    mask_values = class_greys(segmenter.spec.class_names)
     if job.source:
         from crackkit.survey.mosaic_work import inspect_mosaic
 

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from crackkit.cores import core_count
-from crackkit.images.blocks import Blocks, BlockStore
+from crackkit.images.blocks import BlockStore
 from crackkit.images.mosaic import opened_mosaic
 from crackkit.images.outlines import trace_outlines
 from crackkit.images.pieces import Pieces
+from crackkit.images.sampling import reduction
 from crackkit.images.write import pieces_bytes
 from crackkit.measure import Measurement
-from crackkit.measure.masks import sizeable
+from crackkit.measure.masks import require_countable
 from crackkit.report import overlay
 from crackkit.report.maps import map_files
 from crackkit.segment.segmenter import Segmenter
@@ -22,6 +23,7 @@ from crackkit.survey import windows
 from crackkit.survey.image_work import Sheet
 from crackkit.survey.jobs import Outcome, result_path
 from crackkit.survey.options import Options
+from crackkit.survey.surroundings import solid_and_grey
 
 _GROUP_AREA_PX = 600_000  # of the defects that are measured together
 _GROUPS_AT_ONCE = 4
@@ -36,7 +38,7 @@ def inspect_mosaic(
 
         shape, place = mosaic.shape, Georeference.of(mosaic.dataset)
         scale = options.scale_of(name, None, place.scale() if place else None)
-        factor = overlay.reduction(shape, overlay.MOSAIC_SIDE_PX)
+        factor = reduction(shape, overlay.MOSAIC_SIDE_PX)
         picture = overlay.blank_picture(shape, factor)
         scan = windows.scan(mosaic, segmenter, grey, picture, factor)
         sheet = Sheet(name, shape, scale, options, picture, factor)
@@ -75,16 +77,12 @@ def _measure(
 ) -> dict[int, list[np.ndarray]]:
     """Add one class's defects to the sheet, and return their outlines by id."""
     is_sizeable = found.pieces.areas_px() >= min_area_px
-    sizeable(found.pieces, min_area_px)  # refuses too many
+    require_countable(found.pieces.only(is_sizeable))
     defect_ids = len(sheet.result.defects) + is_sizeable.cumsum()
 
     def measure(chosen: np.ndarray) -> tuple[Pieces, Measurement, list[list[np.ndarray]]]:
         pieces, runs = found.pieces.only(chosen), chosen[found.pieces.piece_of_run]
-        occupied = windows.occupied_blocks(pieces, shape)
-        # With the blocks of any pinhole, which measuring fills.
-        solid = Blocks(shape, np.flatnonzero(windows.grown(occupied, 1)))
-        pieces.paint(solid, 255)
-        near = grey.load(windows.grown(occupied, max(windows.REACHES)))
+        solid, near = solid_and_grey(pieces, shape, grey)
         ids, are_cut = defect_ids[chosen], pieces.total(found.is_beside_no_data[runs]) > 0
         measured = sheet.measure(category, pieces, ids, solid, near, found.run_scores[runs])
         for defect, is_cut in zip(measured.defects, are_cut.tolist(), strict=True):

@@ -10,8 +10,6 @@ from crackkit.measure.bands import WidthBands
 from crackkit.measure.scale import Scale
 from crackkit.scales.source import GivenScale, Photo, ScaleSource
 
-_CRACK_WORDS = ("crack", "fissur", "grieta", "riss", "裂", "трещин")
-
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -30,11 +28,6 @@ class Options:
         if not math.isfinite(self.travel_deg):
             raise CrackkitError(f"--travel-deg must be an angle, not {self.travel_deg}.")
         return replace(self, scale=scale)
-
-    def is_crack(self, category: str) -> bool:
-        """Other categories are area defects, which get no width."""
-        name = category.casefold()
-        return name in map(str.casefold, self.crack_classes) or any(w in name for w in _CRACK_WORDS)
 
     def require_scale_for_bands(self) -> None:
         if self.bands and not self.scale:

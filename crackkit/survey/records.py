@@ -7,7 +7,7 @@ from decimal import Decimal
 from operator import attrgetter
 from typing import Any
 
-from crackkit.measure.results import PROFILE_COLUMNS, Branch, Defect, Sizes
+from crackkit.measure.results import DEFECT_COLUMNS, PROFILE_COLUMNS, Branch, Defect, Sizes
 from crackkit.report.survey_page import Shown, profile_sketch
 from crackkit.results import ImageResult, Verdict
 from crackkit.survey.folder import Record
@@ -15,7 +15,6 @@ from crackkit.survey.jobs import Rows
 
 _PLACE = ["latitude", "longitude"]
 _SIZES = [field.name for field in fields(Sizes)]
-_DEFECT = list(dict.fromkeys(["defect_id", "category", *(field.name for field in fields(Defect))]))
 _BRANCH = ["defect_id", "branch_id", *_SIZES]
 _IMAGE = [
     "width_px",
@@ -32,7 +31,7 @@ _IMAGE = [
 def table_columns(*, profiles: bool, verdicts: bool) -> dict[str, list[str]]:
     tables = {
         "images": ["defects", *ImageResult("").totals(), *_IMAGE],
-        "defects": _DEFECT,
+        "defects": DEFECT_COLUMNS,
         "branches": _BRANCH,
     }
     if profiles:
@@ -46,7 +45,7 @@ def table_rows(image: ImageResult, branches: Sequence[Branch], *, profiles: bool
     stations = ([b.defect_id, b.branch_id, *row] for b in branches for row in b.profile.tolist())
     return {
         "images": [[len(image.defects), *image.totals().values(), *next(_cells([image], _IMAGE))]],
-        "defects": _cells(image.defects, _DEFECT),
+        "defects": _cells(image.defects, DEFECT_COLUMNS),
         "branches": map(attrgetter(*_BRANCH), branches),
         "profiles": stations if profiles else (),
         "verdicts": map(astuple, image.verdicts),
@@ -61,7 +60,7 @@ def stored(image: ImageResult, branches: Sequence[Branch], extras: dict[str, Any
     profiles = {d.defect_id: profile_sketch(d, branches_of[d.defect_id]) for d in cracks}
     return {
         "image": {name: getattr(image, name) for name in _IMAGE},
-        "defects": list(map(attrgetter(*_DEFECT), image.defects)),
+        "defects": list(map(attrgetter(*DEFECT_COLUMNS), image.defects)),
         "verdicts": list(map(astuple, image.verdicts)),
         "page": extras | {"profiles": profiles},
     }
@@ -71,7 +70,7 @@ def restored(record: Record) -> Shown:
     if record.error is not None:
         return ImageResult(record.name, record.error), {}
     data = record.data
-    defects = [Defect(**dict(zip(_DEFECT, row, strict=True))) for row in data["defects"]]
+    defects = [Defect(**dict(zip(DEFECT_COLUMNS, row, strict=True))) for row in data["defects"]]
     verdicts = [Verdict(*row) for row in data["verdicts"]]
     image = ImageResult(record.name, defects=defects, verdicts=verdicts, **data["image"])
     return image, data["page"]

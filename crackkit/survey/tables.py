@@ -26,6 +26,11 @@ def write_table(path: Path, header: Sequence[str], texts: Iterable[str], *, is_a
         table.writelines(texts)
 
 
+def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    text = csv_text([], rows)
+    write_table(path, header, [text], is_ascii=text.isascii())
+
+
 def _cell(value: Any) -> Any:
     if isinstance(value, float):
         if value != value:

@@ -11,18 +11,16 @@ import cv2
 import numpy as np
 
 from crackkit.errors import CrackkitError
-from crackkit.images.blocks import BLOCK_PX, BlockStore, grid_shape
+from crackkit.images.blocks import BLOCK_PX, BlockStore
 from crackkit.images.mosaic import Mosaic
-from crackkit.images.pieces import Pieces, find_pieces, join_runs, ranges
+from crackkit.images.pieces import Pieces, find_pieces, join_runs
 from crackkit.images.quality import photo_quality
 from crackkit.images.sampling import shrunk
 from crackkit.images.tiles import Tile, Window, group_tiles, plan_tiles
 from crackkit.segment.segmenter import Segmenter
+from crackkit.survey.surroundings import blocks_near_defects
 
 WINDOW_PX = 6144
-# Widths are read up to 1.2 widths beyond a crack's edge. In blocks: how far the photo is kept
-# round any defect, round a block that is half defect, and round a patch of full blocks.
-REACHES = (2, 5, 16)
 
 _MARGIN_PX = 256  # context for the reduced copies
 _LARGEST_COPY_PX = 70_000_000
@@ -92,18 +90,6 @@ def scan(
         areas_px.most_common(1)[0][0],
         np.max(photo_scores, axis=0) if photo_scores else None,
     )
-
-
-def occupied_blocks(pieces: Pieces, shape: tuple[int, ...]) -> np.ndarray:
-    """A uint8 grid that is 1 for the blocks that hold part of a piece."""
-    grid = np.zeros(grid_shape(shape), np.uint8)
-    firsts, lasts = pieces.lefts // BLOCK_PX, (pieces.rights - 1) // BLOCK_PX
-    grid.put(ranges(pieces.rows // BLOCK_PX * grid.shape[1] + firsts, lasts - firsts + 1), 1)
-    return grid
-
-
-def grown(grid: np.ndarray, reach: int) -> np.ndarray:
-    return cv2.dilate(grid.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)).view(bool)
 
 
 def _plan(mosaic: Mosaic, segmenter: Segmenter, factor: int) -> list[tuple[Tile, list[Tile]]]:
@@ -198,27 +184,10 @@ def _look(
         values = [pieces.run_peaks(scores), pieces.run_sums(scores), cut]
         placed = pieces.moved(top, left)
         runs.append(np.array([placed.rows, placed.lefts, placed.rights, *values], np.int32))
-    rows, columns, pixels = _blocks_near_defects(rgb, labels)
+    rows, columns, pixels = blocks_near_defects(rgb, labels)
     blocks = rows + top // BLOCK_PX, columns + left // BLOCK_PX, pixels
     quality = photo_quality(rgb) if has_data is None else None  # the filling is smooth
     return _Part(runs, blocks, data_px, quality, findings.photo_scores)
-
-
-def _blocks_near_defects(
-    rgb: np.ndarray, labels: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    found = cv2.threshold(labels, 0, 1, cv2.THRESH_BINARY)[1]
-    occupied = occupied_blocks(find_pieces(found.view(bool)), labels.shape)
-    found *= 255
-    fill, coarse = np.zeros_like(occupied), shrunk(found, BLOCK_PX)
-    del found
-    fill[: coarse.shape[0], : coarse.shape[1]] = coarse
-    is_full = cv2.erode(fill, np.ones((2, 2), np.uint8)) > 240
-    near = np.any(list(map(grown, (occupied, fill > 127, is_full), REACHES)), axis=0)
-    rows, columns = np.nonzero(near)
-    grey = np.empty([side * BLOCK_PX for side in near.shape], np.uint8)
-    cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY, dst=grey[: rgb.shape[0], : rgb.shape[1]])
-    return rows, columns, grey.reshape(len(near), BLOCK_PX, -1, BLOCK_PX)[rows, :, columns]
 
 
 def _joined(runs: np.ndarray, segmenter: Segmenter) -> Found:

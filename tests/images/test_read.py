@@ -8,7 +8,8 @@ import pytest
 from PIL import Image, ImageOps
 
 from crackkit import CrackkitError
-from crackkit.images.read import read_mask_values, read_photo, read_position
+from crackkit.images.exif import read_position
+from crackkit.images.read import read_mask_values, read_photo
 from tests.builders import save
 
 RGB = np.random.default_rng(0).integers(0, 256, (24, 70, 3), np.uint8)

@@ -15,6 +15,7 @@ import crackkit
 from crackkit import CrackkitError
 from crackkit.segment.segmenter import Segmenter
 from crackkit.survey import cluster
+from tests import tile_models
 from tests.builders import DARKNESS_MODEL, bar, photo_of, save
 
 TABLES = ("images.csv", "defects.csv", "branches.csv", "report.html")
@@ -80,6 +81,19 @@ def test_a_model_that_cannot_be_sent_still_runs_here(running, tmp_path):
     with pytest.raises(CrackkitError, match="cannot be sent"):
         crackkit.inspect(photo, tmp_path / "out", model=model, scheduler=running[0])
     assert len(crackkit.inspect(photo, tmp_path / "out", model=model).cracks) == 1
+
+
+def test_screen_and_triage_give_the_same_tiles_there(running, tmp_path):
+    photo, scorer = (
+        save(tmp_path / "a.png", photo_of(bar())),
+        tile_models.scorer(tmp_path / "s.onnx"),
+    )
+    for place, scheduler in (("here", None), ("there", running[0])):
+        assert not crackkit.screen(photo, tmp_path / place / "s", scheduler=scheduler).failed
+        triaged = crackkit.triage(photo, tmp_path / place / "t", scorer=scorer, scheduler=scheduler)
+        assert [tile.number for tile in triaged.photos[0].suspects] == [5, 6, 7, 8, 9]
+    for name in ("s/tiles.csv", "s/discarded.csv", "t/tiles.csv"):
+        assert (tmp_path / "there" / name).read_text() == (tmp_path / "here" / name).read_text()
 
 
 def test_no_scheduler_is_an_error_before_anything_is_written(tmp_path, monkeypatch):
