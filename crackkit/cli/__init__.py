@@ -1,6 +1,8 @@
 """The `crackkit` command. Its modules import nothing heavy until a command runs."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -41,11 +43,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
+    if not (argv := sys.argv[1:] if argv is None else argv):
+        parser.print_help(sys.stderr)
+        return 2
     args = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # file names may be in any script
+    atexit.register(gc.freeze)  # or the last collections take a tenth of a second
     try:
         return int(args.run(args))
+    except BrokenPipeError:  # as after `| head`
+        sys.stdout = None  # or Python would fail again as it flushes
+        return 141
     except (CrackkitError, OSError) as error:
         # A loader process wraps its error in a traceback.
         print(f"crackkit: {str(error).rpartition('CrackkitError: ')[2].strip()}", file=sys.stderr)

@@ -128,3 +128,18 @@ def test_exit_statuses(tmp_path, monkeypatch, capsys):
     assert all(
         cause in errors for cause in ("b.png is empty or", "nowhere does not exist", "--photos")
     )
+
+
+def test_no_command_gives_the_help(capsys):
+    assert main([]) == 2
+    assert "Find and measure the cracks in photos." in capsys.readouterr().err
+
+
+def test_a_closed_pipe_ends_it_quietly(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = ["measure", save(tmp_path / "a.png", bar()), "--out", tmp_path / "out"]
+    command = [sys.executable, "-u", "-m", "crackkit", *arguments]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
