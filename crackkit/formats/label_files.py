@@ -16,7 +16,7 @@ from crackkit.formats.coco import Json, read_coco
 from crackkit.formats.drawing import MALFORMED, Drawing, cause_of
 from crackkit.formats.labelme import embedded_photo, read_labelme
 from crackkit.formats.labels import Labels
-from crackkit.formats.mask_images import looks_like_photo, read_mask_image
+from crackkit.formats.mask_images import JPEG_SUFFIXES, looks_like_photo, read_mask_image
 from crackkit.images.previews import read_shape
 
 
@@ -48,7 +48,8 @@ def list_labelled(
         if name in listed:
             images += [(name, image) for image in listed[name]]
         elif not photos.isdisjoint({_place(path), _place(path.with_suffix(""))}):
-            if not looks_like_photo(path):
+            # A JPEG is a photo even if it is mostly black or white.
+            if path.suffix.lower() not in JPEG_SUFFIXES and not looks_like_photo(path):
                 error = CrackkitError(
                     f"{path} is named as a photo by a JSON file, but does not look like one. "
                     "If it is a mask, measure it in a run without that file."

@@ -12,8 +12,11 @@ from crackkit.formats.labels import Labels
 from crackkit.images.previews import read_preview
 from crackkit.images.read import read_mask_values
 
+JPEG_SUFFIXES = (".jpg", ".jpeg")
+
 _MOST_CLASSES = 12  # more values than this are the soft edges of JPEG, antialiasing or scores
 _PHOTO_MID_TONE_SHARE = 0.3
+_JPEG_NOISE = 3  # grey levels
 _INVERTED_SHARE = 0.8
 
 
@@ -41,12 +44,14 @@ def read_mask_drawing(
 
 
 def looks_like_photo(path: Path) -> bool:
-    """Masks are mostly black, or of a few values."""
+    """A mask is mostly black or white or, if it has some of either, nearly all of a few values."""
     try:
         brightness = read_preview(path)[1].max(axis=2)
     except CrackkitError:
         return False
-    return bool(brightness.min() > 0 and brightness.max() < 255) or _has_mid_tones(brightness)
+    shares = np.bincount(brightness.ravel(), minlength=256) / brightness.size
+    plain = shares[: 1 + _JPEG_NOISE].sum() + shares[-1 - _JPEG_NOISE :].sum()
+    return bool(plain < 0.5 and (plain < 0.02 or np.sort(shares)[-4:].sum() < 0.8))
 
 
 def _read(path: Path, classes: Mapping[str, str] | None, category: str) -> tuple[Labels, list[str]]:
@@ -56,7 +61,7 @@ def _read(path: Path, classes: Mapping[str, str] | None, category: str) -> tuple
     brightness = values if values.ndim == 2 else reduce(np.maximum, np.moveaxis(values, 2, 0))
     marked = brightness > 0
     shades = _shades(values[marked])
-    is_soft = len(shades) > _MOST_CLASSES or path.suffix.lower() in (".jpg", ".jpeg")
+    is_soft = len(shades) > _MOST_CLASSES or path.suffix.lower() in JPEG_SUFFIXES
     if is_soft:
         if _has_mid_tones(brightness):
             raise CrackkitError(f"{path} looks like a photo, not a mask. Use `crackkit inspect`.")

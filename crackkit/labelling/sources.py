@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crackkit.errors import CrackkitError
 from crackkit.formats.label_files import read_json
-from crackkit.formats.mask_images import class_value, looks_like_photo
+from crackkit.formats.mask_images import JPEG_SUFFIXES, class_value, looks_like_photo
 from crackkit.images.read import IMAGE_SUFFIXES
 from crackkit.labelling.examples import LabelSet, Problem, Reading, some_of
 from crackkit.labelling.folder_names import has_mask_ending, is_in_label_folder
@@ -23,7 +23,6 @@ from crackkit.survey.inputs import find_inputs
 
 _TEXT_SUFFIXES = frozenset({".txt", ".names", ".yaml", ".yml"})
 _SUFFIXES = IMAGE_SUFFIXES | _TEXT_SUFFIXES | {".json"}
-_LOSSY_SUFFIXES = (".jpg", ".jpeg")
 
 
 def find_labels(source: Path, reading: Reading, out: Path | None = None) -> LabelSet:
@@ -128,11 +127,11 @@ def _named_as_masks(images: Files) -> Files:
     if named := {n: p for n, p in images.items() if is_in_label_folder(n) or has_mask_ending(n)}:
         return named
     # a.png beside a.jpg
-    photos = {n.rpartition(".")[0] for n in images if n.lower().endswith(_LOSSY_SUFFIXES)}
+    photos = {n.rpartition(".")[0] for n in images if n.lower().endswith(JPEG_SUFFIXES)}
     return {
         name: path
         for name, path in images.items()
-        if not name.lower().endswith(_LOSSY_SUFFIXES) and name.rpartition(".")[0] in photos
+        if not name.lower().endswith(JPEG_SUFFIXES) and name.rpartition(".")[0] in photos
     }
 
 

@@ -10,10 +10,11 @@ import crackkit
 from crackkit import CrackkitError
 from crackkit.formats import labelme as labelme_format
 from crackkit.formats.coco import read_coco, write_coco
-from crackkit.formats.mask_images import read_mask_image
+from crackkit.formats.mask_images import looks_like_photo, read_mask_image
 from crackkit.images.previews import read_preview, read_shape
 from crackkit.images.read import read_photo
 from tests.builders import bar, photo_of, save
+from tests.labelling import sets
 
 MASK = bar()
 CORNERS = [[30, 40], [130, 40], [130, 46], [30, 46]]
@@ -221,3 +222,18 @@ def test_files_that_labelling_tools_wrote(shared_data, tmp_path):
     assert ([len(image.defects) for image in tiles.images], len(tiles.cracks)) == ([1, 0, 2], 3)
     # These files state the size that their photos had before they were cropped.
     assert tiles.images[0].width_px == 1700
+
+
+def test_a_labelled_jpeg_that_is_mostly_black_is_still_a_photo(tmp_path):
+    save(tmp_path / "in/a.jpg", MASK)
+    sets.write(tmp_path / "in/a.json", sets.labelme("a.jpg", sets.shape()))
+    survey = crackkit.measure_masks(tmp_path / "in", tmp_path / "out")
+    assert [(image.image, image.error) for image in survey.images] == [("a.json", None)]
+
+
+def test_white_plaster_is_a_photo_and_a_wide_grey_class_is_a_mask(tmp_path):
+    plaster = np.random.default_rng(0).integers(225, 245, (96, 160), np.uint8)
+    plaster[bar()] = 0
+    assert looks_like_photo(save(tmp_path / "plaster.png", plaster))
+    masks = {"wide.png": np.where(bar(), 0, 128).astype(np.uint8), "a.jpg": bar(), "b.png": ~bar()}
+    assert not any(looks_like_photo(save(tmp_path / name, mask)) for name, mask in masks.items())
