@@ -1,7 +1,7 @@
 """The files of a triage that wait for the survey's threshold."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from crackkit.formats.class_colours import class_greys, class_rgb
 from crackkit.images.write import mask_bytes
 from crackkit.report.page import write_page
 from crackkit.survey.jobs import result_path
-from crackkit.survey.tables import csv_text, write_table
+from crackkit.survey.tables import write_rows
 
 OUTPUTS = ("classes", "photos.csv", "sections.csv", "tiles.csv", "report.html")
 
@@ -25,25 +25,13 @@ _PHOTOS_SHOWN = 500
 def write_outputs(out: Path, result: Triage) -> None:
     names, photos = [SOUND, *result.class_names], [p for p in result.photos if not p.error]
     tile_columns = [f"{name}_tiles" for name in names]
-    _write(
-        out / "photos.csv",
-        ["image", "section", "peak_score", "threshold", *tile_columns],
-        (
-            [
-                p.image,
-                p.section,
-                p.peak_score,
-                p.threshold,
-                *map(p.tiles_by_class().__getitem__, names),
-            ]
-            for p in photos
-        ),
-    )
+    photo_columns = ["image", "section", "peak_score", "threshold", *tile_columns]
+    write_rows(out / "photos.csv", photo_columns, (_photo_row(photo, names) for photo in photos))
     sections = [_section_row(name, own, names) for name, own in result.sections().items()]
     section_columns = ["section", "photos", "failed_photos", "photos_with_defects", *tile_columns]
-    _write(out / "sections.csv", section_columns, sections)
+    write_rows(out / "sections.csv", section_columns, sections)
     place = ["row", "column", "left_px", "top_px", "width_px", "height_px"]
-    _write(
+    write_rows(
         out / "tiles.csv", ["image", *place, "score", "class", "probability"], _tile_rows(photos)
     )
     _write_class_maps(out, photos, class_greys(result.class_names))
@@ -58,6 +46,17 @@ def write_outputs(out: Path, result: Triage) -> None:
         flagged_count=len(worst),
         shown=[(photo, heat_path(photo.image)) for photo in worst[:_PHOTOS_SHOWN]],
     )
+
+
+def _photo_row(photo: TriagedPhoto, names: list[str]) -> list[Any]:
+    counts = photo.tiles_by_class()
+    return [
+        photo.image,
+        photo.section,
+        photo.peak_score,
+        photo.threshold,
+        *(counts[n] for n in names),
+    ]
 
 
 def _section_row(section: str, photos: list[TriagedPhoto], names: list[str]) -> list[Any]:
@@ -84,8 +83,3 @@ def _write_class_maps(out: Path, photos: list[TriagedPhoto], values: dict[str, i
                 cells[tile.number] = values[tile.class_name]
             content = mask_bytes(cells.reshape(grid.rows, grid.columns))
             write_bytes(out / result_path("classes", photo.image, ".png"), content)
-
-
-def _write(path: Path, columns: list[str], rows: Iterable[list[Any]]) -> None:
-    texts = [csv_text(row[:1], [row[1:]]) for row in rows]
-    write_table(path, columns, texts, is_ascii=all(map(str.isascii, [*columns, *texts])))

@@ -19,7 +19,7 @@ from crackkit.survey.batch import Batch, run_batch
 from crackkit.survey.folder import ResultFolder
 from crackkit.survey.inputs import Paths, find_inputs
 from crackkit.survey.jobs import Job, Outcome, Work, result_path
-from crackkit.survey.tables import csv_text, write_table
+from crackkit.survey.tables import write_rows
 
 UNCALIBRATED = (
     "This screen is uncalibrated, so nothing is known of the share of cracks that it misses. "
@@ -141,12 +141,8 @@ def _finish(cascade: Cascade, paths: dict[str, Path], folder: ResultFolder) -> S
     by_stage = dict(zip((file.name for file in cascade.files), discarded.tolist(), strict=True))
     result = Screening(frames, by_stage, cascade.promise, folder.path / "report.html")
     likeliest_first = sorted(result.kept, key=lambda f: (not f.error, -f.best_margin))
-    texts = [
-        csv_text([frame.image], [[frame.reason, frame.kept_tiles, str(frame.path.absolute())]])
-        for frame in likeliest_first
-    ]
-    columns, is_ascii = ["image", "look", "kept_tiles", "path"], all(map(str.isascii, texts))
-    write_table(folder.path / "look.csv", columns, texts, is_ascii=is_ascii)
+    rows = ([f.image, f.reason, f.kept_tiles, str(f.path.absolute())] for f in likeliest_first)
+    write_rows(folder.path / "look.csv", ["image", "look", "kept_tiles", "path"], rows)
     shown = [frame for frame in likeliest_first if not frame.error][:_FRAMES_SHOWN]
     write_page(
         result.report,
