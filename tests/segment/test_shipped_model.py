@@ -10,6 +10,7 @@ import pytest
 from crackkit import CrackkitError
 from crackkit.evaluation.scores import count_matches, pooled_scores
 from crackkit.images.read import read_mask_values, read_photo
+from crackkit.segment.graph_edges import without_first_step, without_last_step
 from crackkit.segment.runtime import _core, load_exported
 from crackkit.synthetic.samples import sample_scene
 from crackkit.weights import SHIPPED_MODEL
@@ -87,6 +88,12 @@ def test_the_steps_taken_out_of_the_graph_give_the_whole_graphs_scores(segment):
     whole = compiled(rgb[None])[0][0]
     assert abs(segment.network(rgb) - whole.astype(int)).max() <= 1
     assert whole.max() > 200
+
+
+def test_both_steps_are_found_in_the_shipped_graph():
+    graph = _core().read_model(SHIPPED_MODEL)
+    without_first_step(graph), without_last_step(graph)
+    assert (graph.input().partial_shape[1], graph.output().partial_shape[1]) == (3, 16)
 
 
 @pytest.mark.parametrize("content", [None, b"", b"not a model"])
