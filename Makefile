@@ -19,10 +19,8 @@ else
 	$(LIGHT)/bin/crackkit inspect --out "output/demo-$$(date +%Y%m%d-%H%M%S)" -- "$${PHOTOS/#\~/$$HOME}"
 endif
 
-# Two processes, so that a native crash after training cannot take the other tests with it.
 test: lint
-	$(TRAIN)/bin/python -m pytest tests/engine tests/modeling
-	$(TRAIN)/bin/python -m pytest --ignore tests/engine --ignore tests/modeling
+	$(TRAIN)/bin/python -m pytest
 
 lint: train-env
 	$(TRAIN)/bin/ruff check .
