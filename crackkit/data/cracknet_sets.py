@@ -1,7 +1,7 @@
 """CrackNet's training data as COCO files: the openly licensed sets, and generated scenes."""
 
 import multiprocessing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from crackkit.formats.labels import IGNORED, rasterise
 from crackkit.images.read import read_mask_values, read_photo
 from crackkit.images.write import write_jpeg
 from crackkit.synthetic.noise import log_uniform
+from crackkit.synthetic.ribbons import Ribbon
 from crackkit.synthetic.scenes import random_scene
 
 Labelled = Iterator[tuple[Path, np.ndarray]]
@@ -29,6 +30,12 @@ def prepare_cracknet_sets(open_dir: Path, out_dir: Path, scene_count: int) -> No
     """Write the files that `configs/cracknet/` names. The sets' test splits are never read."""
     surfaces = _photos(open_dir / "metu/train/crack_free")
     roads = [path for path, _ in _sound_roads(open_dir / "dnit/train")]
+    scene = partial(
+        _write_scene,
+        out_dir / "generated",
+        surfaces + roads * 3,
+        _photos(open_dir / "crack-seg/train/images"),
+    )
     sets = {
         "uavcrack_train": _uavcrack(open_dir / "uavcrack/train"),
         "uavcrack_val": _uavcrack(open_dir / "uavcrack/val"),
@@ -37,7 +44,7 @@ def prepare_cracknet_sets(open_dir: Path, out_dir: Path, scene_count: int) -> No
         "metu_val": _metu(open_dir / "metu/val"),
         "dnit_train": _sound_roads(open_dir / "dnit/train"),
         "hrcds_train": _hrcds(open_dir / "hrcds/train"),
-        "generated_train": _generated(out_dir / "generated", scene_count, surfaces + roads * 3),
+        "generated_train": _generated(scene, scene_count),
     }
     for name, labelled in sets.items():
         write_coco(out_dir / f"{name}.json", labelled, ["crack"])
@@ -58,14 +65,18 @@ def _uavcrack(split_dir: Path) -> Labelled:
 
 def _crack_seg(split_dir: Path) -> Labelled:
     for path in _photos(split_dir / "images"):
-        rgb = read_photo(path)
-        height, width = rgb.shape[:2]
-        drawn = np.zeros((height, width), bool)
-        for line in (split_dir / "labels" / f"{path.stem}.txt").read_text().splitlines():
-            polygon_xy = np.array(line.split()[1:], float).reshape(-1, 2) * (width, height)
-            if len(polygon_xy) >= 3:
-                drawn |= rasterise([[polygon_xy.ravel().tolist()]], (height, width))
-        yield path, tighten(rgb, drawn)
+        yield path, _crack_seg_photo(path)[1]
+
+
+def _crack_seg_photo(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    rgb = read_photo(path)
+    height, width = rgb.shape[:2]
+    drawn = np.zeros((height, width), bool)
+    for line in (path.parents[1] / "labels" / f"{path.stem}.txt").read_text().splitlines():
+        polygon_xy = np.array(line.split()[1:], float).reshape(-1, 2) * (width, height)
+        if len(polygon_xy) >= 3:
+            drawn |= rasterise([[polygon_xy.ravel().tolist()]], (height, width))
+    return rgb, tighten(rgb, drawn)
 
 
 def _metu(split_dir: Path) -> Labelled:
@@ -94,16 +105,21 @@ def _hrcds(split_dir: Path) -> Labelled:
         yield path, labels
 
 
-def _generated(folder: Path, count: int, surfaces: list[Path]) -> Labelled:
+def _generated(write_scene: Callable[[int], tuple[Path, np.ndarray]], count: int) -> Labelled:
     # A forked process hangs on the OpenCV threads that it inherits.
     spawn = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(None, spawn, initializer=cv2.setNumThreads, initargs=(0,)) as pool:
-        yield from pool.map(partial(_write_scene, folder, surfaces), range(count), chunksize=100)
+        yield from pool.map(write_scene, range(count), chunksize=100)
 
 
-def _write_scene(folder: Path, surfaces: list[Path], seed: int) -> tuple[Path, np.ndarray]:
+def _write_scene(
+    folder: Path, surfaces: list[Path], cracked: list[Path], seed: int
+) -> tuple[Path, np.ndarray]:
     rng = np.random.default_rng(seed)
-    surface = None
+    surface = ribbon = None
+    if rng.random() < 0.25:
+        photo, labels = _crack_seg_photo(cracked[rng.integers(len(cracked))])
+        ribbon = Ribbon.cut_from(photo, labels == 1)
     if rng.random() < 0.3:
         photo = read_photo(surfaces[rng.integers(len(surfaces))])
         zoom = log_uniform(rng, 0.6, 1.3)
@@ -111,7 +127,7 @@ def _write_scene(folder: Path, surfaces: list[Path], seed: int) -> tuple[Path, n
         photo = np.pad(photo, ((0, _SCENE_PX), (0, _SCENE_PX), (0, 0)), "reflect")
         top, left = (rng.integers(max(side - 2 * _SCENE_PX, 1)) for side in photo.shape[:2])
         surface = photo[top : top + _SCENE_PX, left : left + _SCENE_PX]
-    rgb, mask = random_scene(rng, (_SCENE_PX, _SCENE_PX), surface)
+    rgb, mask = random_scene(rng, (_SCENE_PX, _SCENE_PX), surface, ribbon)
     path = folder / f"{seed:05}.jpg"
     write_jpeg(path, rgb, quality=int(rng.integers(70, 97)))
     return path, mask.view(np.uint8)

@@ -1,7 +1,7 @@
 """Training and test loaders."""
 
 import random
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,11 +11,13 @@ from detectron2.data import ToIterableDataset, build_batch_data_loader, build_de
 from detectron2.data.samplers import RepeatFactorTrainingSampler
 from torch.utils.data import IterableDataset
 
+from crackkit.data.blending import blended, random_contrasts
 from crackkit.data.datasets import Record, load_dataset
 from crackkit.data.mapper import DenseMapper
 from crackkit.errors import CrackkitError
 
 _PHOTOS_MIXED = 8
+_BLEND_PARTNERS = 200
 
 
 def build_train_loader(cfg: CfgNode, mapper: DenseMapper) -> Iterable[list[Record]]:
@@ -44,7 +46,7 @@ def build_train_loader(cfg: CfgNode, mapper: DenseMapper) -> Iterable[list[Recor
     weights = weights / torch.tensor([mapper.crop_count(record) for record in records])
     sampler = RepeatFactorTrainingSampler(weights / weights.mean())
     loader = build_batch_data_loader(
-        _MixedCrops(records, sampler, mapper),
+        _MixedCrops(records, sampler, mapper, cfg.INPUT.BLEND_SHARE),
         None,
         cfg.SOLVER.IMS_PER_BATCH,
         num_workers=cfg.DATALOADER.NUM_WORKERS,
@@ -74,18 +76,36 @@ def _balanced(records: list[Record], weights: torch.Tensor) -> torch.Tensor:
 
 
 class _MixedCrops(IterableDataset[Record]):
-    """Spreads the crops of one photo over several batches."""
+    """Spreads the crops of one photo over several batches, and blends some with an earlier one."""
 
-    def __init__(self, records: list[Record], sampler: Any, mapper: DenseMapper) -> None:
+    def __init__(
+        self, records: list[Record], sampler: Any, mapper: DenseMapper, blend_share: float
+    ) -> None:
+        self._blend_share = blend_share
         self._records, self._mapper = ToIterableDataset(records, sampler), mapper
         self._held = _PHOTOS_MIXED * (max(map(mapper.crop_count, records)) - 1)
 
     def __iter__(self) -> Iterator[Record]:
+        earlier: deque[Record] = deque(maxlen=_BLEND_PARTNERS)
+        for crop in self._crops():
+            if earlier and random.random() < self._blend_share:
+                yield _blended(crop, random.choice(earlier))
+            else:
+                yield crop
+            earlier.append(crop)
+
+    def _crops(self) -> Iterator[Record]:
         crops: list[Record] = []
         for record in self._records:
             crops += self._mapper.examples(record, self._mapper.crop_count(record))
             while len(crops) > self._held:
                 yield crops.pop(random.randrange(len(crops)))
+
+
+def _blended(*examples: Record) -> Record:
+    under, over = ((e["image"].permute(1, 2, 0).numpy(), e["sem_seg"].numpy()) for e in examples)
+    rgb, labels = map(torch.from_numpy, blended(under, over, random_contrasts()))
+    return examples[0] | {"image": rgb.permute(2, 0, 1), "sem_seg": labels}
 
 
 def _by_field(examples: list[Record]) -> dict[str, Any]:

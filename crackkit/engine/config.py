@@ -1,5 +1,6 @@
 """Loading a config without running code or fetching anything."""
 
+import io
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ import yaml
 from detectron2.config import CfgNode, get_cfg
 
 from crackkit.cores import core_count
+from crackkit.engine.checkpoint import starts_from_checkpoint
 from crackkit.engine.config_changes import changed
 from crackkit.engine.defaults import add_crackkit_config
 from crackkit.engine.tasks import task_of
@@ -41,7 +43,9 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> CfgNode:
         settings.append(("DATASETS.TRAIN_SHARES", ()))  # the file's are for the file's datasets
     cfg = changed(changed(cfg, [part for pair in settings for part in pair], str(path)), overrides)
     _check_rules(cfg, path)
-    return changed(cfg, [*_device_settings(cfg, path), *_dataset_files(cfg)])
+    is_trained = starts_from_checkpoint(cfg.MODEL.WEIGHTS) and not cfg.MODEL.FRESH_PARAMETERS
+    norms = "MODEL.FREEZE_NORMS", cfg.MODEL.FREEZE_NORMS and is_trained
+    return changed(cfg, [*norms, *_device_settings(cfg, path), *_dataset_files(cfg)])
 
 
 def _check_rules(cfg: CfgNode, path: Path) -> None:
@@ -51,6 +55,10 @@ def _check_rules(cfg: CfgNode, path: Path) -> None:
         "SOLVER.IMS_PER_BATCH must be 1 or more": solver.IMS_PER_BATCH > 0,
         "SOLVER.MAX_MINUTES must be 0 or more": solver.MAX_MINUTES >= 0,
         "MODEL.CLASS_NAMES must be up to 254 different names": len(set(names)) == len(names) < 255,
+        "Only a DenseSegmenter takes MODEL.TEACHER and INPUT.BLEND_SHARE": (
+            cfg.MODEL.META_ARCHITECTURE == "DenseSegmenter"
+            or not (cfg.MODEL.TEACHER or cfg.INPUT.BLEND_SHARE)
+        ),
     } | task_of(cfg).rules(cfg)
     if broken := [rule for rule, is_kept in rules.items() if not is_kept]:
         raise CrackkitError(f"{path}: {'; '.join(broken)}.")
@@ -102,7 +110,20 @@ class _LocalCfgNode(CfgNode):
     @classmethod
     def _open_cfg(cls, filename: str) -> IO[bytes]:
         # Detectron2's own would download a `_BASE_` that is a URL.
-        return Path(filename).open("rb")
+        content = Path(filename).read_bytes()
+        _refuse_repeats(yaml.compose(content, yaml.SafeLoader))
+        return io.BytesIO(content)
+
+
+def _refuse_repeats(node: yaml.Node | None) -> None:
+    """PyYAML keeps the last of two blocks of one name, and drops the first without a word."""
+    seen = set()
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if key.value in seen:
+            line = key.start_mark.line + 1
+            raise ValueError(f"{key.value} is given again on line {line}. Merge the two.")
+        seen.add(key.value)
+        _refuse_repeats(value)
 
 
 def _flattened(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -31,6 +31,10 @@ def _set(cfg: CfgNode, key: str, value: Any, source: str) -> None:
         current = node[name]
     except (KeyError, TypeError) as error:
         raise CrackkitError(f"{source}: there is no key {key}. Check its spelling.") from error
+    if value is None and isinstance(current, CfgNode):
+        return  # a section whose lines are all commented out
+    if value is None and current is not None:
+        raise CrackkitError(f"{source}: {key} has no value. Give one, or delete the line.")
     if isinstance(current, str):
         node[name] = str(value)
         return
@@ -42,4 +46,4 @@ def _set(cfg: CfgNode, key: str, value: Any, source: str) -> None:
         if type(value) is not interchangeable.get(type(current)):
             raise CrackkitError(f"{source}: {key} takes a value like {current!r}, not {value!r}.")
         value = type(current)(value)
-    node[name] = value
+    node[name] = tuple(map(str, value)) if key in _LISTS_OF_NAMES else value

@@ -12,6 +12,11 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     cfg.MODEL.CLASS_NAMES = ()  # empty: those of the training data, or of a trained checkpoint
     # Starts of parameter names that are not taken from MODEL.WEIGHTS when training begins.
     cfg.MODEL.FRESH_PARAMETERS = ()
+    # Keep a dense model's batch-norm statistics, which a few alike photos would throw far off.
+    # It holds only when every weight comes from a checkpoint.
+    cfg.MODEL.FREEZE_NORMS = False
+    # A checkpoint, in its run's folder, of a segmenter whose scores are learned beside the labels.
+    cfg.MODEL.TEACHER = ""
     # Steps applied to each photo inside the model: smooth, equalise, sharpen or denoise.
     cfg.MODEL.PREPARATION = ()
     cfg.MODEL.PIXEL_MEAN = [123.675, 116.28, 103.53]
@@ -25,6 +30,7 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     dense.DICE_WEIGHT = 0.5
     dense.DICE_BY_IMAGE = False  # with several classes too, rather than over the batch
     dense.CENTRELINE_WEIGHT = 0.0  # of a loss on gaps along defects and on false lines
+    dense.TEACHER_SHARE = 0.8  # of the loss, with MODEL.TEACHER; the labels have the rest
     dense.RESIZE_PX = 0  # look at the whole photo, resized to this square; 0: tiles at native size
     dense.TILE_PX = 2048  # the most of a photo that one pass answers for
     dense.MARGIN_PX = 64  # context round each tile, seen but not kept
@@ -39,7 +45,11 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     cfg.MODEL.MOBILENET.STEM_CHANNELS = 16  # of 32; the stem runs at half size, and is costly
     cfg.MODEL.MOBILENET.LAST_STAGE_BLOCKS = 5  # of 6, at stride 16
     cfg.MODEL.MOBILENET.CONTEXT_BLOCKS = 0  # of 6, at stride 32
-    cfg.MODEL.PIXEL_SHUFFLE_HEAD = CfgNode({"CHANNELS": (32, 24)})  # after each merge, to stride 4
+    head = cfg.MODEL.PIXEL_SHUFFLE_HEAD = CfgNode()
+    head.CHANNELS = (32, 24)  # after each merge, to the finest stride
+    head.CONVOLUTIONS = 1  # in each merge
+
+    cfg.MODEL.TIMM = CfgNode({"NAME": "convnext_tiny"})  # of TimmBackbone
 
     unet = cfg.MODEL.DOUBLE_UNET = CfgNode()
     unet.WIDTH = 16  # filters of the first layer; all others are multiples of it
@@ -55,6 +65,7 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     cfg.INPUT.DEFECT_CROP_SHARE = 0.7  # of crops that are placed on a defect
     cfg.INPUT.SOUND_CROP_SHARE = 0.0  # of crops that keep to a photo's defect-free part
     cfg.INPUT.CAMERA_JITTER = True
+    cfg.INPUT.BLEND_SHARE = 0.0  # of crops that get another laid over them; for DenseSegmenter
     cfg.INPUT.NOISE_SIGMA = 0.0  # Gaussian noise of up to this many grey levels
 
     cfg.DATASETS.TRAIN_SHARES = ()  # of each batch, by dataset; empty means by image count
@@ -65,12 +76,14 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     cfg.DATALOADER.NUM_WORKERS = -1  # to suit the cores and the device
 
     cfg.SOLVER.OPTIMIZER = "AdamW"  # or Adam or SGD
+    cfg.SOLVER.BACKBONE_LR_FACTOR = 1.0  # of BASE_LR; with AdamW and Adam
     cfg.SOLVER.WARMUP_ITERS = 100
     cfg.SOLVER.MAX_MINUTES = 0.0  # run through the schedule in at most this time; 0: no limit
-    cfg.SOLVER.BFLOAT16 = False  # twice as fast for wide networks on a CPU that has it
+    cfg.SOLVER.BFLOAT16 = False  # twice as fast for wide networks on a processor that has it
     cfg.SOLVER.CUDA_GRAPH = False  # replay a dense model's step; only on one GPU without AMP
     cfg.SOLVER.PATIENCE = 0  # stop after this many validations without a new best; 0: never
     cfg.TEST.BEST_METRIC = "dense/F1"  # model_best.pth has its best mean over DATASETS.TEST
+    cfg.TEST.AT_START = False  # validate MODEL.WEIGHTS too, so that model_best.pth is never worse
     cfg.TEST.DEFECT_SCORES = False  # also COCO AP, and the errors of length, width and area
     cfg.SEED = 1
 

@@ -1,6 +1,7 @@
 """Tracing a network to ONNX, and quantising the graph."""
 
 import io
+import logging
 import warnings
 from collections.abc import Sequence
 
@@ -47,6 +48,7 @@ def quantised(
     import onnxruntime
     from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
+    nncf.set_log_level(logging.ERROR)  # it warns of each range that it estimates another way
     onnxruntime.disable_telemetry_events()  # NNCF runs it; on Windows it ignores the variable
     settings = nncf.AdvancedQuantizationParameters(
         # CPUs without VNNI saturate on full 8-bit weights, and lose a quarter of the cracks.

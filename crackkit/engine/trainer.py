@@ -24,6 +24,7 @@ from crackkit.engine.checkpoint import StrictCheckpointer
 from crackkit.engine.config_changes import changed
 from crackkit.engine.models import build_untrained_model
 from crackkit.engine.tasks import task_of
+from crackkit.engine.teaching import taught
 from crackkit.errors import CrackkitError
 from crackkit.evaluation.samples import SamplePictures
 from crackkit.images.write import write_jpeg
@@ -70,8 +71,15 @@ class Trainer(DefaultTrainer):
         with contextlib.suppress(_BudgetSpent):
             super().train()
 
+    def before_train(self) -> None:
+        super().before_train()
+        if self.cfg.TEST.AT_START and not self.start_iter:
+            self._validate(0)
+
     def run_step(self) -> None:
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.cfg.SOLVER.BFLOAT16):
+        device, solver = torch.device(self.cfg.MODEL.DEVICE).type, self.cfg.SOLVER
+        # A CUDA graph cannot be recorded while casts are cached.
+        with torch.autocast(device, torch.bfloat16, solver.BFLOAT16, not solver.CUDA_GRAPH):
             super().run_step()
 
     def is_finished(self, steps_done: int) -> bool:
@@ -82,7 +90,7 @@ class Trainer(DefaultTrainer):
         steps_done = self.iter + 1
         try:
             if self.is_finished(steps_done) or _is_due(steps_done, self.cfg.TEST.EVAL_PERIOD):
-                self._validate()
+                self._validate(steps_done)
         except Exception:
             self._save(f"model_{self.iter:07}")  # a broken validation set costs no training
             raise
@@ -104,7 +112,7 @@ class Trainer(DefaultTrainer):
         if comm.is_main_process():
             self.checkpointer.save(name, iteration=self.iter)
 
-    def _validate(self) -> None:
+    def _validate(self, steps_done: int) -> None:
         cfg, samples = self.cfg, SamplePictures()
         if not cfg.DATASETS.TEST:
             return
@@ -115,9 +123,10 @@ class Trainer(DefaultTrainer):
         self.results, is_best = self.test(cfg, self.model, evaluators), False
         if comm.is_main_process():
             self.storage.put_scalars(**flatten_results_dict(self.results), smoothing_hint=False)
-            is_best = keep_if_best(self.checkpointer, self.results, cfg.TEST.BEST_METRIC, self.iter)
+            metric = cfg.TEST.BEST_METRIC
+            is_best = keep_if_best(self.checkpointer, self.results, metric, steps_done - 1)
             if (sheet := samples.sheet()) is not None:
-                write_jpeg(Path(cfg.OUTPUT_DIR, f"samples/{self.iter + 1:07}.jpg"), sheet)
+                write_jpeg(Path(cfg.OUTPUT_DIR, f"samples/{steps_done:07}.jpg"), sheet)
                 self.storage.put_image("photo, labels, prediction", sheet.transpose(2, 0, 1))
         is_best = comm.all_gather(is_best)[0]
         self.budget.stale_validations = 0 if is_best else self.budget.stale_validations + 1
@@ -137,6 +146,14 @@ class Trainer(DefaultTrainer):
                 f"SOLVER.OPTIMIZER is {solver.OPTIMIZER!r}; use AdamW, Adam or SGD."
             )
         groups = get_default_optimizer_params(model, weight_decay_norm=solver.WEIGHT_DECAY_NORM)
+        if solver.BACKBONE_LR_FACTOR != 1:
+            slow = set(model.get_submodule("backbone").parameters())
+            groups = [
+                group | {"params": params, "lr": solver.BASE_LR * factor}
+                for group in groups
+                for is_slow, factor in ((True, solver.BACKBONE_LR_FACTOR), (False, 1))
+                if (params := [p for p in group["params"] if (p in slow) == is_slow])
+            ]
         clipped = maybe_add_gradient_clipping(cfg, adaptive)
         return clipped(groups, lr=solver.BASE_LR, weight_decay=solver.WEIGHT_DECAY, fused=True)
 
@@ -148,7 +165,8 @@ class Trainer(DefaultTrainer):
 
     @classmethod
     def build_train_loader(cls, cfg: CfgNode) -> Iterable[list[Record]]:
-        return task_of(cfg).train_loader(cfg)
+        batches = task_of(cfg).train_loader(cfg)
+        return taught(batches, cfg) if cfg.MODEL.TEACHER else batches
 
     @classmethod
     def build_test_loader(cls, cfg: CfgNode, dataset_name: str) -> Iterable[list[Record]]:

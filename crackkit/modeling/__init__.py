@@ -9,6 +9,7 @@ from crackkit.modeling.backbone.pyramid import (
     build_mobilenet_fpn_backbone,
     build_vgg16_fpn_backbone,
 )
+from crackkit.modeling.backbone.timm_network import TimmBackbone
 from crackkit.modeling.backbone.vgg import build_vgg16_backbone
 from crackkit.modeling.heads.pixel_shuffle import PixelShuffleHead
 from crackkit.modeling.heads.plain import FCNHead
@@ -43,6 +44,7 @@ __all__ = [
     "SegmentDecide",
     "TenConvolutions",
     "TileClassifier",
+    "TimmBackbone",
     "build_lbp_backbone",
     "build_mobilenet_fpn_backbone",
     "build_vgg16_backbone",

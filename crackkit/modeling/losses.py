@@ -1,6 +1,7 @@
 """Losses for dense prediction."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from detectron2.config import CfgNode
@@ -13,6 +14,7 @@ RARE_DEFECT_LOGIT = -3.0  # a head that starts near the true odds saves a few hu
 
 _DICE_SMOOTHING_PX = 50  # makes a few false pixels on a sound crop a small error, not a total one
 _CELL_PX = 8
+_TEMPERATURE = 2  # brings out which of the sound pixels a teacher finds most like a defect
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +25,7 @@ class DenseLosses:
     dice_weight: float
     centreline_weight: float = 0
     dice_by_image: bool = False
+    teacher_share: float = 0
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> "DenseLosses":
@@ -32,20 +35,28 @@ class DenseLosses:
             dice_weight=dense.DICE_WEIGHT,
             centreline_weight=dense.CENTRELINE_WEIGHT,
             dice_by_image=dense.DICE_BY_IMAGE,
+            teacher_share=dense.TEACHER_SHARE,
         )
 
-    def __call__(self, logits: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        """Of (N, classes, H, W) logits against (N, H, W) label maps.
+    def __call__(
+        self, logits: Tensor, labels: Tensor, teacher_logits: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        """Of (N, classes, H, W) logits against (N, H, W) label maps, and a teacher's logits."""
+        logits = logits.float()
+        losses = self._against_labels(logits, labels)
+        if teacher_logits is None:
+            return losses
+        taught = self._against_teacher(logits, teacher_logits.float())
+        labelled = {name: (1 - self.teacher_share) * loss for name, loss in losses.items()}
+        return labelled | {"loss_teacher": self.teacher_share * taught}
 
-        Dice of one class is taken per image, so that a hairline counts as much as a wide crack.
-        With several, most images lack most classes, and that would teach never to say a rare one.
-        """
-        logits, targets = logits.float(), class_masks(labels, logits.shape[1])
+    def _against_labels(self, logits: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        targets = class_masks(labels, logits.shape[1])
         known = (labels[:, None] != IGNORED).float()
         weights = known + (self.defect_weight - 1) * targets
         entropy = functional.binary_cross_entropy_with_logits(logits, targets, weights)
         found = logits.sigmoid() * known
-        axes = (2, 3) if self.dice_by_image or logits.shape[1] == 1 else (0, 2, 3)
+        axes = self._dice_axes(logits)
         overlap, total = (found * targets).sum(dim=axes), (found + targets).sum(dim=axes)
         dice = (total - 2 * overlap) / (total + _DICE_SMOOTHING_PX)
         losses = {"loss_entropy": entropy, "loss_dice": self.dice_weight * dice.mean()}
@@ -53,11 +64,33 @@ class DenseLosses:
             losses["loss_line"] = self.centreline_weight * _line_loss(logits, targets, known)
         return losses
 
+    def _against_teacher(self, logits: Tensor, teacher: Tensor) -> Tensor:
+        """The same three terms, in forms that are 0 where the two agree."""
+        found, wanted, axes = logits.sigmoid(), teacher.sigmoid(), self._dice_axes(logits)
+        total = (found.square() + wanted.square()).sum(dim=axes) + _DICE_SMOOTHING_PX
+        dice = (found - wanted).square().sum(dim=axes) / total
+        peaks = (functional.max_pool2d(scores, _CELL_PX) for scores in (logits, teacher))
+        line = self.centreline_weight * _divergence(*peaks)
+        return _divergence(logits, teacher) + self.dice_weight * dice.mean() + line
+
+    def _dice_axes(self, logits: Tensor) -> tuple[int, ...]:
+        """Dice of one class is taken per image, so that a hairline counts as much as a wide crack.
+
+        With several, most images lack most classes, and that would teach never to say a rare one.
+        """
+        return (2, 3) if self.dice_by_image or logits.shape[1] == 1 else (0, 2, 3)
+
 
 def class_masks(labels: Tensor, class_count: int) -> Tensor:
     """(N, H, W) label maps as (N, classes, H, W) zeros and ones."""
     class_ids = torch.arange(1, class_count + 1, device=labels.device).view(1, -1, 1, 1)
     return (labels[:, None] == class_ids).float()
+
+
+def _divergence(logits: Tensor, teacher: Tensor) -> Tensor:
+    logits, teacher = logits / _TEMPERATURE, teacher / _TEMPERATURE
+    entropy = partial(functional.binary_cross_entropy_with_logits, target=teacher.sigmoid())
+    return _TEMPERATURE**2 * (entropy(logits) - entropy(teacher))
 
 
 def _line_loss(logits: Tensor, targets: Tensor, known: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Things that are not cracks but are taken for them. Each function returns a new scene."""
+"""Lines and edges that are not cracks but are taken for them. Each returns a new scene."""
 
 import string
 
@@ -15,6 +15,7 @@ from crackkit.synthetic.noise import (
     painted,
     roughened,
     shaded,
+    shape_of,
     shifted,
     smooth_noise,
     softened,
@@ -26,7 +27,7 @@ from crackkit.synthetic.surfaces import concrete
 
 def joints(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """Sawn joints and grooves: dark like a crack, but straight, though their edges chip."""
-    shape = _shape(scene)
+    shape = shape_of(scene)
     heading_rad, width_px = rng.uniform(0, np.pi), log_uniform(rng, 1.2, 26)
     lines = _lines(rng, shape, heading_rad + rng.choice([0, 0, np.pi / 2], 3), width_px)
     lines = roughened(rng, lines, rng.uniform(0, 0.8 + width_px / 10), log_uniform(rng, 3, 25))
@@ -42,7 +43,7 @@ def joints(rng: Generator, scene: np.ndarray) -> np.ndarray:
 
 def seams(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """The fins and steps that formwork leaves, with dirt gathered along them."""
-    shape = _shape(scene)
+    shape = shape_of(scene)
     width_px = log_uniform(rng, 1, rng.choice([5, 90]))
     lines = _lines(rng, shape, np.full(3, rng.uniform(0, np.pi)), width_px)
     lines = roughened(rng, lines, rng.uniform(0.2, 1.1), log_uniform(rng, 3, 25))
@@ -58,7 +59,7 @@ def seams(rng: Generator, scene: np.ndarray) -> np.ndarray:
 
 def folds(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """Soft ridges and steps from a trowel or a mould: they wander, but do not open."""
-    shape = _shape(scene)
+    shape = shape_of(scene)
     width_px = log_uniform(rng, 5, 110)
     band = _lines(rng, shape, np.full(3, rng.uniform(0, np.pi)), width_px)
     band = roughened(rng, band, rng.uniform(0.5, 4), log_uniform(rng, 14, 60))
@@ -69,34 +70,9 @@ def folds(rng: Generator, scene: np.ndarray) -> np.ndarray:
     return shaded(scene, sunlit(rng, height_px))
 
 
-def stains(rng: Generator, scene: np.ndarray) -> np.ndarray:
-    """Blotches, and the runs that rain or rust leave."""
-    shape = _shape(scene)
-    stretch = int(rng.choice([1, 2, 4, 12, 30]))
-    squat = fractal_noise(rng, (shape[0] // stretch + 2, shape[1]), 2, rng.uniform(0.2, 1))
-    field = roughened(rng, cv2.resize(squat, shape[::-1]), rng.uniform(0, 2), 9)
-    cover = ((field - rng.uniform(0.5, 1.8)) * log_uniform(rng, 0.7, 8)).clip(0, 1)
-    stained = (
-        scene
-        * np.array([1, 0.85, 0.65], np.float32) ** rng.choice([0, 0, 1, 2])
-        * rng.uniform(0.4, 0.9)
-    )
-    return painted(scene, stained, cover)
-
-
-def flecks(rng: Generator, scene: np.ndarray) -> np.ndarray:
-    """Ragged patches of all sizes where the cement's skin has come away."""
-    shape = _shape(scene)
-    field = (
-        smooth_noise(rng, shape, log_uniform(rng, 7, 30)) + fractal_noise(rng, shape, 2, 0.2) / 2
-    )
-    patches = ((field - rng.uniform(1, 2.2)) * 5).clip(0, 1)
-    return shaded(scene, 1 - patches * rng.uniform(0.1, 0.4))
-
-
 def scratches(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """Short, smooth scuffs, straws and pencil marks, lighter or darker than the surface."""
-    shape = _shape(scene)
+    shape = shape_of(scene)
     marks = np.zeros(shape, np.float32)
     for _ in range(rng.integers(1, 5)):
         start = rng.integers(15, 35)
@@ -108,7 +84,7 @@ def scratches(rng: Generator, scene: np.ndarray) -> np.ndarray:
 
 def cable(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """A smooth curve of even width, with its shadow."""
-    shape = _shape(scene)
+    shape = shape_of(scene)
     width_px = log_uniform(rng, 1.5, 22)
     line = stroke(shape, _curve(rng, shape, rng.uniform(0, np.pi), bend=0.5), width_px)
     shadow = softened(shifted(line, rng.normal(0, width_px, 2)), 1 + width_px / 3)
@@ -118,7 +94,7 @@ def cable(rng: Generator, scene: np.ndarray) -> np.ndarray:
 
 def marking(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """Worn white or yellow paint, often beside a dark band where an older line was covered."""
-    shape = _shape(scene)
+    shape = shape_of(scene)
     width_px = rng.uniform(6, 60)
     line = stroke(shape, _curve(rng, shape, rng.uniform(0, np.pi), bend=0.05), width_px)
     line = roughened(rng, line, rng.uniform(0.3, 1.5), rng.uniform(3, 10))
@@ -131,7 +107,7 @@ def marking(rng: Generator, scene: np.ndarray) -> np.ndarray:
 
 def shadow(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """A shadow or damp patch with a wandering edge, or the soft shadow of a branch."""
-    shape = _shape(scene)
+    shape = shape_of(scene)
     if rng.random() < 0.3:
         width_px = rng.uniform(8, 50)
         band = stroke(shape, _curve(rng, shape, rng.uniform(0, np.pi), bend=0.3), width_px)
@@ -142,17 +118,9 @@ def shadow(rng: Generator, scene: np.ndarray) -> np.ndarray:
     return shaded(scene, 1 - shade * rng.uniform(0.15, 0.6))
 
 
-def pits(rng: Generator, scene: np.ndarray) -> np.ndarray:
-    """Blowholes, spots and grit."""
-    shape = _shape(scene)
-    field = smooth_noise(rng, shape, log_uniform(rng, 2.5, 36))
-    spots = roughened(rng, (field > rng.uniform(1.6, 2.5)).astype(np.float32), 1, 4)
-    return shaded(scene, 1 - blurred(spots, 0.7) * rng.uniform(0.3, 0.9))
-
-
 def object_edge(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """The rim of something that lies on the surface, or of another material."""
-    shape = _shape(scene)
+    shape = shape_of(scene)
     rim_xy = _curve(rng, shape, rng.uniform(0, np.pi), bend=rng.choice([0, 0.6]))
     if rng.random() < 0.4:
         rim_xy = rim_xy[28 : rng.integers(30, 42)]  # a shoe, a tool or a leaf
@@ -171,7 +139,7 @@ def object_edge(rng: Generator, scene: np.ndarray) -> np.ndarray:
 
 def lettering(rng: Generator, scene: np.ndarray) -> np.ndarray:
     """Print and ruler ticks."""
-    ink = np.zeros(_shape(scene), np.uint8)
+    ink = np.zeros(shape_of(scene), np.uint8)
     size = log_uniform(rng, 0.5, 3)
     alphabet = list(string.ascii_letters + string.digits + "|" * 20)
     for _ in range(rng.integers(1, 4)):
@@ -181,18 +149,6 @@ def lettering(rng: Generator, scene: np.ndarray) -> np.ndarray:
             ink, text, origin, font, size, 255, round(size * rng.uniform(1.1, 3)), cv2.LINE_AA
         )
     return painted(scene, rng.uniform(10, 70, 3), ink / 255 * rng.uniform(0.6, 1))
-
-
-UNDER_CRACKS = (
-    *(joints,) * 5,
-    *(seams,) * 3,
-    *(folds, flecks, stains, pits, object_edge) * 2,
-    *(marking, scratches, cable, lettering),
-)
-
-
-def _shape(scene: np.ndarray) -> Shape:
-    return scene.shape[0], scene.shape[1]
 
 
 def _lines(rng: Generator, shape: Shape, headings_rad: np.ndarray, width_px: float) -> np.ndarray:

@@ -7,6 +7,10 @@ from numpy.random import Generator
 Shape = tuple[int, int]
 
 
+def shape_of(scene: np.ndarray) -> Shape:
+    return scene.shape[0], scene.shape[1]
+
+
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
@@ -64,7 +68,7 @@ def sunlit(rng: Generator, height_px: np.ndarray) -> np.ndarray:
 
 def roughened(rng: Generator, field: np.ndarray, shift_px: float, grain_px: float) -> np.ndarray:
     """Push each pixel a little way at random, which makes smooth edges ragged."""
-    shape = field.shape[0], field.shape[1]
+    shape = shape_of(field)
     rows, columns = (
         (axis + shift_px * smooth_noise(rng, shape, grain_px)).astype(np.float32)
         for axis in np.indices(shape, dtype=np.float32)
@@ -74,7 +78,7 @@ def roughened(rng: Generator, field: np.ndarray, shift_px: float, grain_px: floa
 
 def shifted(field: np.ndarray, offset_xy: np.ndarray) -> np.ndarray:
     matrix = np.column_stack([np.eye(2), offset_xy])
-    return cv2.warpAffine(field, matrix, field.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(field, matrix, field.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
 
 
 def direction_xy(angle_rad: float) -> np.ndarray:

@@ -45,10 +45,20 @@ def fair_faced(rng: Generator, shape: Shape) -> np.ndarray:
     return tinted(1 + (grain(rng, shape) - 1) * rng.uniform(0.15, 0.5), stone_colour(rng))
 
 
+def fine_asphalt(rng: Generator, shape: Shape) -> np.ndarray:
+    """A road from a metre or two: its stones are specks, some pale, some dark."""
+    speck_px = log_uniform(rng, 1.4, 4)
+    pale, dark = ((smooth_noise(rng, shape, speck_px * k) - 1.3).clip(0, 0.8) for k in (1.3, 1.7))
+    brightness = grain(rng, shape) + pale * rng.uniform(0.1, 0.7) - dark * rng.uniform(0.1, 0.5)
+    light = sunlit(rng, smooth_noise(rng, shape, speck_px) * log_uniform(rng, 0.08, 0.5))
+    return tinted(brightness * light, stone_colour(rng) * 0.8)
+
+
 def render(rng: Generator, shape: Shape) -> np.ndarray:
     """Stucco, trowelled or flaking, in any colour. Its ridges cast thin, ragged shadows."""
-    field = fractal_noise(rng, shape, log_uniform(rng, 2, 7), rng.uniform(0.3, 1.2))
-    height_px = field * log_uniform(rng, 0.5, 5)
+    field = fractal_noise(rng, shape, log_uniform(rng, 2, 12), rng.uniform(0.3, 1.2))
+    # Folded, the field has the sharp ridges of roughcast.
+    height_px = (-abs(field) if rng.random() < 0.3 else field) * log_uniform(rng, 0.5, 9)
     if rng.random() < 0.6:
         layers = ((field - rng.uniform(-0.7, 0.7)) * log_uniform(rng, 3, 30)).clip(0, 1)
         height_px = 0.3 * height_px + layers * log_uniform(rng, 0.7, 4)
@@ -59,17 +69,11 @@ def render(rng: Generator, shape: Shape) -> np.ndarray:
 def aggregate(rng: Generator, shape: Shape) -> np.ndarray:
     """Stones in a darker binder. The gaps between them are the commonest false crack."""
     stone_px = log_uniform(rng, 3, 42)
-    seeds = (rng.random(shape) > stone_px**-2).astype(np.uint8)
-    distance_px, stones = cv2.distanceTransformWithLabels(
-        seeds, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
-    )
+    distance_px, stones = cells(rng, shape, stone_px)
     tones = np.exp(rng.normal(0, rng.uniform(0.08, 0.35), stones.max() + 1))[stones]
     radii_px = rng.uniform(0.2, rng.uniform(0.6, 1.6), stones.max() + 1)[stones] * stone_px
     gap_px = 2 + int(stone_px * rng.uniform(0, 0.15))
-    borders = (
-        cv2.morphologyEx(stones.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((gap_px, gap_px)))
-        > 0
-    )
+    borders = cell_borders(stones, gap_px)
     binder = (distance_px > radii_px) | (borders & (smooth_noise(rng, shape, stone_px) > -0.4))
     height = np.where(binder, rng.uniform(0.15, 0.95), tones).astype(np.float32)
     height = blurred(roughened(rng, height, stone_px / 12, max(stone_px / 2, 2)), 0.6)
@@ -102,6 +106,17 @@ def chippings(rng: Generator, shape: Shape, largest_px: float | None = None) -> 
     light = sunlit(rng, height_px) * np.exp(-hollows * rng.uniform(0, 0.7))
     albedo = blurred((colours * stone_colour(rng) * 0.85).astype(np.float32)[stones], 0.6)
     return shaded(albedo, light * grain(rng, shape))
+
+
+def cells(rng: Generator, shape: Shape, size_px: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each pixel, the distance to the nearest of some scattered points, and its number."""
+    seeds = (rng.random(shape) > size_px**-2).astype(np.uint8)
+    return cv2.distanceTransformWithLabels(seeds, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+
+
+def cell_borders(numbers: np.ndarray, width_px: int) -> np.ndarray:
+    square = np.ones((width_px, width_px))
+    return cv2.morphologyEx(numbers.astype(np.float32), cv2.MORPH_GRADIENT, square) > 0
 
 
 def stone_colour(rng: Generator) -> np.ndarray:

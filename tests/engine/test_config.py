@@ -20,6 +20,11 @@ def test_overrides_take_the_keys_type():
     assert (cfg.SOLVER.BASE_LR, cfg.OUTPUT_DIR, cfg.SOLVER.STEPS) == (1.0, "2026", (4, 9))
 
 
+def test_numbered_classes_are_names_and_an_emptied_section_is_no_setting(tmp_path):
+    (tmp_path / "c.yaml").write_text("MODEL:\n  CLASS_NAMES: [0, 1]\nSOLVER:\n  # MAX_ITER: 5\n")
+    assert load_config(tmp_path / "c.yaml").MODEL.CLASS_NAMES == ("0", "1")
+
+
 @pytest.mark.parametrize(("has_gpu", "device"), [(True, "cuda"), (False, "cpu")])
 def test_the_device_is_picked(monkeypatch, has_gpu, device):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: has_gpu)
@@ -40,6 +45,10 @@ def test_a_dumped_config_loads_again(tmp_path):
         ("_BASE_: http://127.0.0.1:9/base.yaml", "No such file"),
         ("_BASE_: c.yaml", "back to itself"),
         ("", "plain YAML"),
+        ("SOLVER: {MAX_ITER: 5}\nSOLVER: {BASE_LR: 1}", "SOLVER is given again on line 2"),
+        ("SOLVER: {MAX_ITER: 5, MAX_ITER: 6}", "MAX_ITER is given again"),
+        ("OUTPUT_DIR:", "OUTPUT_DIR has no value"),
+        ("MODEL: {META_ARCHITECTURE: CrackRCNN, TEACHER: a.pth}", "Only a DenseSegmenter"),
         ("SOLVER: {BASE_RATE: 1}", "no key SOLVER.BASE_RATE"),
         ("SOLVER: {MAX_ITER: many}", "takes a value like"),
         ("SOLVER: {MAX_ITER: 0}", "SOLVER.MAX_ITER must be"),

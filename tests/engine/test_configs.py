@@ -30,7 +30,7 @@ def small(config):
     own = [part for pair in own.items() for part in pair] if isinstance(own, dict) else own
     resize = ["MODEL.DENSE.RESIZE_PX", "64"] * bool(cfg.MODEL.DENSE.RESIZE_PX)
     names = ["MODEL.CLASS_NAMES", "['a', 'b', 'crack', 'd']"] * (len(cfg.MODEL.CLASS_NAMES) == 4)
-    return [*_FEW_BOXES, *_STAGES, *resize, *names, *map(str, own)]
+    return [*_FEW_BOXES, *_STAGES, *resize, *names, *map(str, own), "MODEL.TEACHER", ""]
 
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: f"{path.parent.name}/{path.stem}")

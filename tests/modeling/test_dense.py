@@ -78,3 +78,15 @@ def test_registered_heads_plug_in(head):
     assert model.backbone.conv_stem.weight.grad.any()
     (output,) = model.eval()([{"image": example["image"][:, :21, :37]}])
     assert output["labels"].shape == (21, 37)
+
+
+def test_the_teachers_loss_is_least_where_the_two_agree():
+    teacher = torch.randn(2, 1, 16, 16, generator=torch.Generator().manual_seed(0)) * 3
+    labels = torch.zeros(2, 16, 16, dtype=torch.uint8)
+    taught = DenseLosses(defect_weight=2, dice_weight=1, centreline_weight=1, teacher_share=0.75)
+    logits = teacher.clone().requires_grad_()
+    agreeing = taught(logits, labels, teacher)
+    agreeing["loss_teacher"].backward()
+    assert [agreeing["loss_teacher"].item(), logits.grad.abs().max().item()] == approx([0, 0])
+    assert taught(teacher + 1, labels, teacher)["loss_teacher"] > 0.05
+    assert agreeing["loss_dice"].item() == approx(taught(teacher, labels)["loss_dice"].item() / 4)

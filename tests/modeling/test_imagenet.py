@@ -62,3 +62,21 @@ def test_a_resnet_that_would_load_but_compute_otherwise_is_refused(monkeypatch):
     config, stride = "crack_mask_rcnn/stock.yaml", ("MODEL.RESNETS.STRIDE_IN_1X1", "True")
     with pytest.raises(CrackkitError, match="STRIDE_IN_1X1 False"):
         started(monkeypatch, torch.nn.Identity(), config, *stride)
+
+
+@pytest.mark.parametrize("name", ["convnext_atto", "resnet18"])
+def test_a_timm_backbone_gives_timms_features_at_the_strides_it_states(monkeypatch, name):
+    reference, images = timm.create_model(name).eval(), torch.rand(1, 3, 64, 64)
+    backbone = started(monkeypatch, reference, "cracknet/teacher.yaml", "MODEL.TIMM.NAME", name)
+    features = backbone(images)
+    expected = reference.forward_intermediates(images, intermediates_only=True)
+    assert all(map(torch.equal, features.values(), expected))
+    assert [tuple(maps.shape[1:3]) for maps in features.values()] == [
+        (shape.channels, 64 // shape.stride) for shape in backbone.output_shape().values()
+    ]
+
+
+@pytest.mark.parametrize("name", ["hf-hub:timm/resnet18", "test_vit"])
+def test_other_timm_names_are_refused(monkeypatch, name):
+    with pytest.raises(CrackkitError, match=r"MODEL\.TIMM\.NAME"):
+        started(monkeypatch, None, "cracknet/teacher.yaml", "MODEL.TIMM.NAME", name)

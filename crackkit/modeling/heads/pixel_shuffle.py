@@ -23,7 +23,12 @@ class PixelShuffleHead(nn.Module):
 
     @configurable
     def __init__(
-        self, *, input_shape: dict[str, ShapeSpec], channels: Sequence[int], class_count: int
+        self,
+        *,
+        input_shape: dict[str, ShapeSpec],
+        channels: Sequence[int],
+        class_count: int,
+        convolutions: int = 1,
     ) -> None:
         """`channels` gives the width after each merge, coarsest first."""
         super().__init__()
@@ -38,7 +43,8 @@ class PixelShuffleHead(nn.Module):
             self.laterals.append(
                 nn.Identity() if fits else conv_norm_relu(shape.channels, before, 1)
             )
-            self.merges.append(conv_norm_relu(before, after, 3))
+            further = (conv_norm_relu(after, after) for _ in range(convolutions - 1))
+            self.merges.append(conv_norm_relu(before, after).extend(further))
         self._cell_px = finer[-1].stride
         self.predictor = nn.Conv2d(channels[-1], class_count * self._cell_px**2, 1)
         nn.init.constant_(self.predictor.get_parameter("bias"), RARE_DEFECT_LOGIT)
@@ -48,15 +54,22 @@ class PixelShuffleHead(nn.Module):
         return {
             "input_shape": input_shape,
             "channels": cfg.MODEL.PIXEL_SHUFFLE_HEAD.CHANNELS,
+            "convolutions": cfg.MODEL.PIXEL_SHUFFLE_HEAD.CONVOLUTIONS,
             "class_count": len(cfg.MODEL.CLASS_NAMES),
         }
 
     @staticmethod
     def settings_of(weights: dict[str, Any]) -> list[Any]:
-        """The `KEY VALUE` pair that gives a checkpoint's head, if it holds this one."""
+        """The `KEY VALUE` pairs that give a checkpoint's head, if it holds this one."""
         merges = sorted(key for key in weights if re.fullmatch(r"head.merges.\d.0.weight", key))
         channels = tuple(len(weights[key]) for key in merges)
-        return ["MODEL.PIXEL_SHUFFLE_HEAD.CHANNELS", channels] if channels else []
+        if not channels:
+            return []
+        count = sum(key.startswith("head.merges.0.") and weights[key].ndim == 4 for key in weights)
+        return [
+            *("MODEL.PIXEL_SHUFFLE_HEAD.CHANNELS", channels),
+            *("MODEL.PIXEL_SHUFFLE_HEAD.CONVOLUTIONS", count),
+        ]
 
     def forward(self, features: dict[str, Tensor]) -> Tensor:
         """Return logits, (N, classes, H, W) for images of H by W."""

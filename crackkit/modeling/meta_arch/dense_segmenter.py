@@ -1,7 +1,7 @@
 """The meta-architecture for every network that labels each pixel."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -16,6 +16,8 @@ from crackkit.modeling.losses import DenseLosses
 from crackkit.modeling.segmenting import spec_of
 from crackkit.segment.segmenter import Segmenter
 from crackkit.segment.spec import SegmenterSpec
+
+_TARGET_FIELDS = ("sem_seg", "teacher_logits")
 
 
 @META_ARCH_REGISTRY.register()
@@ -32,15 +34,16 @@ class DenseSegmenter(nn.Module):
         *,
         backbone: Backbone,
         head: nn.Module,
-        losses: Callable[[Tensor, Tensor], dict[str, Tensor]],
+        losses: Callable[..., dict[str, Tensor]],
         spec: SegmenterSpec,
         pixel_mean: Sequence[float],
         pixel_std: Sequence[float],
         preparation: nn.Module | None = None,
         cuda_graph: bool = False,
+        freezes_norms: bool = False,
     ) -> None:
         super().__init__()
-        self._cuda_graph = cuda_graph
+        self._cuda_graph, self._freezes_norms = cuda_graph, freezes_norms
         self._replay: Callable[..., dict[str, Tensor]] | None = None
         self.backbone, self.head, self.losses, self.spec = backbone, head, losses, spec
         # Saved with the weights, so that no config can pair them with other preprocessing.
@@ -59,11 +62,19 @@ class DenseSegmenter(nn.Module):
             "spec": spec_of(cfg, backbone),
             "pixel_mean": cfg.MODEL.PIXEL_MEAN,
             "pixel_std": cfg.MODEL.PIXEL_STD,
+            "freezes_norms": cfg.MODEL.FREEZE_NORMS,
             "cuda_graph": cfg.SOLVER.CUDA_GRAPH
             and cfg.MODEL.DEVICE != "cpu"
             and not cfg.SOLVER.AMP.ENABLED
             and comm.get_world_size() == 1,
         }
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for module in self.modules():
+            if self._freezes_norms and isinstance(module, nn.BatchNorm2d):
+                module.eval()
+        return self
 
     def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Any]]:
         """Take `DenseMapper`'s output. Return losses in training, else each image's findings."""
@@ -71,14 +82,17 @@ class DenseSegmenter(nn.Module):
         if not self.training:
             return [vars(self.segmenter().find(photo.numpy())) for photo in photos]
         device = self.pixel_mean.device
-        labels = torch.stack([example["sem_seg"] for example in batch])
-        inputs = torch.stack(photos).to(device), labels.to(device)
+        targets = [[e[key] for e in batch] for key in _TARGET_FIELDS if key in batch[0]]
+        inputs = [torch.stack(tensors).to(device) for tensors in (photos, *targets)]
         if self._cuda_graph and self._replay is None:
             self._replay = recorded(self, "training_losses", *inputs)
         return (self._replay or self.training_losses)(*inputs)
 
-    def training_losses(self, photos: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        return self.losses(self.head(self.features(photos)), labels)
+    def training_losses(self, photos: Tensor, *targets: Tensor) -> dict[str, Tensor]:
+        return self.losses(self.logits(photos), *targets)
+
+    def logits(self, photos: Tensor) -> Tensor:
+        return self.head(self.features(photos))
 
     def features(self, photos: Tensor) -> dict[str, Tensor]:
         """Of (N, H, W, 3) uint8 RGB. Channels-last trains fastest on a CPU."""
@@ -87,7 +101,7 @@ class DenseSegmenter(nn.Module):
 
     def scores(self, photos: Tensor) -> tuple[Tensor, ...]:
         """The graph that is exported: (N, classes, H, W) uint8, with 255 for certainty."""
-        return (as_scores(self.head(self.features(photos))),)
+        return (as_scores(self.logits(photos)),)
 
     def segmenter(self) -> Segmenter:
         @torch.inference_mode()

@@ -1,0 +1,79 @@
+"""Starting from trained weights, and learning from a trained teacher."""
+
+import shutil
+
+import pytest
+import torch
+
+import crackkit
+from crackkit import CrackkitError
+from crackkit.engine.checkpoint import checkpoint_path, read_checkpoint
+from crackkit.engine.config import load_config
+from crackkit.engine.config_changes import changed
+from crackkit.engine.models import load_trained_model
+from crackkit.engine.trainer import Trainer
+from tests.builders import CONFIG
+
+SHIPPED = "crackkit://cracknet.safetensors"
+STATISTIC = "backbone.bn1.running_mean"
+
+
+def trained(quick, out, *settings):
+    crackkit.train(CONFIG, [*quick, "OUTPUT_DIR", str(out), "SOLVER.MAX_ITER", "3", *settings])
+    return read_checkpoint(str(out / "model_final.pth"))["model"]
+
+
+def test_fine_tuning_keeps_the_norms_statistics_and_training_from_scratch_does_not(quick, tmp_path):
+    before = read_checkpoint(SHIPPED)["model"]
+    after = trained(quick, tmp_path / "tuned", "MODEL.WEIGHTS", SHIPPED)
+    assert torch.equal(after[STATISTIC], before[STATISTIC])
+    assert not torch.equal(after["backbone.bn1.weight"], before["backbone.bn1.weight"])
+    assert trained(quick, tmp_path / "scratch")[STATISTIC].abs().min() > 0
+
+
+def test_a_run_that_gains_nothing_leaves_its_first_weights_as_the_best(quick, tmp_path):
+    first_f1 = crackkit.evaluate(CONFIG, [*quick, "MODEL.WEIGHTS", SHIPPED])["dense"]["F1"]
+    trained(quick, tmp_path, "MODEL.WEIGHTS", SHIPPED, "SOLVER.BASE_LR", "0")
+    best = read_checkpoint(str(tmp_path / "model_best.pth"))
+    assert (best["iteration"], best["score"]) == (-1, pytest.approx(first_f1, abs=0.01))
+
+
+def test_the_backbone_can_learn_more_slowly_than_the_head(quick):
+    cfg = load_config(CONFIG, [*quick, "SOLVER.BACKBONE_LR_FACTOR", "0.1", "SOLVER.BASE_LR", "1"])
+    model = Trainer.build_model(changed(cfg, ["MODEL.CLASS_NAMES", "crack"]))
+    groups = Trainer.build_optimizer(cfg, model).param_groups
+    rates = {parameter: group["lr"] for group in groups for parameter in group["params"]}
+    assert {rates[p] for p in model.backbone.parameters()} == {0.1}
+    assert {rates[p] for p in model.head.parameters()} == {1}
+
+
+@pytest.fixture
+def teacher(tmp_path):
+    (tmp_path / "config.yaml").write_text(load_config(CONFIG).dump())
+    return str(shutil.copy(checkpoint_path(SHIPPED), tmp_path))
+
+
+def test_each_example_gets_the_teachers_logits_for_its_own_crop(quick, teacher):
+    cfg = load_config(CONFIG, [*quick, "MODEL.TEACHER", teacher, "MODEL.CLASS_NAMES", "crack"])
+    example = next(iter(Trainer.build_train_loader(cfg)))[2]
+    alone = load_trained_model(cfg, SHIPPED).logits(example["image"].permute(1, 2, 0)[None])
+    assert torch.allclose(example["teacher_logits"], alone[0], atol=1e-3)
+
+
+def test_a_taught_model_stores_none_of_its_teacher(quick, teacher, tmp_path):
+    taught = trained(quick, tmp_path / "taught", "MODEL.TEACHER", teacher)
+    untaught = trained(quick, tmp_path / "untaught")
+    assert taught.keys() == untaught.keys()
+    assert not torch.equal(taught["head.predictor.weight"], untaught["head.predictor.weight"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        (["MODEL.TEACHER", "none.pth"], "Train a teacher first"),
+        (["MODEL.CLASS_NAMES", "['crack', 'rust']"], r"finds \['crack'\]"),
+    ],
+)
+def test_an_unfit_teacher_is_refused(quick, teacher, tmp_path, settings, cause):
+    with pytest.raises(CrackkitError, match=cause):
+        trained(quick, tmp_path / "run", "MODEL.TEACHER", teacher, *settings)
