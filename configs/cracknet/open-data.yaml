@@ -15,6 +15,7 @@ DATASETS:
     - datasets/cracknet/metu_val.json
 INPUT:
   CROP_PX: 256
+  ZOOM_RANGE: [0.5, 1.9]
   BLEND_SHARE: 0.3
 SOLVER:
   CUDA_GRAPH: true

@@ -52,10 +52,11 @@ def build_train_loader(cfg: CfgNode, mapper: DenseMapper) -> Iterable[list[Recor
         num_workers=cfg.DATALOADER.NUM_WORKERS,
         collate_fn=_by_field,
     )
-    return (
-        [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
-        for fields in loader
-    )
+    return map(by_example, loader)
+
+
+def by_example(fields: dict[str, Any]) -> list[Record]:
+    return [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
 
 
 def build_test_loader(cfg: CfgNode, name: str, mapper: DenseMapper) -> Iterable[list[Record]]:

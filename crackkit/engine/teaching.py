@@ -1,34 +1,46 @@
 """Distillation: a larger, trained segmenter scores each batch, and the model learns to agree."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import torch
 from detectron2.config import CfgNode
+from torch import Tensor
 
 from crackkit.data.datasets import Record
+from crackkit.data.loaders import by_example
 from crackkit.engine.config import load_config
 from crackkit.engine.models import load_trained_model
 from crackkit.errors import CrackkitError
 from crackkit.modeling import DenseSegmenter
 
+_ECHO_STEPS = 50
+
 
 def taught(batches: Iterable[list[Record]], cfg: CfgNode) -> Iterable[list[Record]]:
     """Give each example `teacher_logits`, from the checkpoint that `MODEL.TEACHER` names."""
-    teacher = _teacher(cfg)
+    return _echoed(map(partial(_scored, _teacher(cfg)), batches))
 
-    def scored() -> Iterator[list[Record]]:
-        for batch in batches:
-            photos = torch.stack([example["image"].permute(1, 2, 0) for example in batch])
-            photos = photos.to(cfg.MODEL.DEVICE)
-            with torch.no_grad(), torch.autocast("cuda", torch.bfloat16, photos.is_cuda):
-                logits = teacher.logits(photos)
-            yield [
-                example | {"image": photo.permute(2, 0, 1), "teacher_logits": own}
-                for example, photo, own in zip(batch, photos, logits, strict=True)
-            ]
 
-    return scored()
+def _scored(teacher: DenseSegmenter, batch: list[Record]) -> dict[str, Tensor]:
+    photos = torch.stack([example["image"].permute(1, 2, 0) for example in batch])
+    labels = torch.stack([example["sem_seg"] for example in batch])
+    photos, labels = (part.to(teacher.pixel_mean.device) for part in (photos, labels))
+    with torch.no_grad(), torch.autocast("cuda", torch.bfloat16, photos.is_cuda):
+        logits = teacher.logits(photos)
+    return {"image": photos.permute(0, 3, 1, 2), "sem_seg": labels, "teacher_logits": logits}
+
+
+def _echoed(batches: Iterable[dict[str, Tensor]]) -> Iterator[list[Record]]:
+    """Each batch comes again later, mirrored, since the teacher costs more than its pupil."""
+    earlier: deque[dict[str, Tensor]] = deque()
+    for fields in batches:
+        yield by_example(fields)
+        earlier.append(fields)
+        if 2 * len(earlier) > _ECHO_STEPS:
+            yield by_example({name: part.flip(-1) for name, part in earlier.popleft().items()})
 
 
 def _teacher(cfg: CfgNode) -> DenseSegmenter:

@@ -136,7 +136,9 @@ def _interior(
         # Light reaches one wall of a deep crack, and the floor of a shallow one.
         lit = shifted(opening, direction_xy(rng.uniform(0, 2 * np.pi)) * width_px * 0.35)
         lit = softened(1 - lit if is_deep else lit * opening, width_px * 0.1)
-        brightness = brightness * 0.7 + lit * rng.uniform(0.05, 0.3 if is_deep else 0.7)
+        # Among stones, pale debris would look like the surface itself.
+        palest = 0.3 if is_deep else 0.45 if roughness > 0.06 else 0.7
+        brightness = brightness * 0.7 + lit * rng.uniform(0.05, palest)
         if not is_deep:
             debris = chippings(rng, shape, np.clip(width_px * rng.uniform(0.2, 0.7), 5, 30))
             floor *= debris / debris.mean()

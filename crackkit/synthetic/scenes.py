@@ -30,7 +30,7 @@ _DISTRACTIONS = (
 )
 # A straight, dark line in brickwork is more often a crack than not.
 _ON_BRICKS = (
-    *(blemishes.coating, blemishes.stains) * 3,
+    *(blemishes.coating, blemishes.stains, lookalikes.folds) * 3,
     *(blemishes.pits, blemishes.plants, lookalikes.cable),
 )
 

@@ -1,5 +1,6 @@
 """Starting from trained weights, and learning from a trained teacher."""
 
+import itertools
 import shutil
 
 import pytest
@@ -58,6 +59,14 @@ def test_each_example_gets_the_teachers_logits_for_its_own_crop(quick, teacher):
     example = next(iter(Trainer.build_train_loader(cfg)))[2]
     alone = load_trained_model(cfg, SHIPPED).logits(example["image"].permute(1, 2, 0)[None])
     assert torch.allclose(example["teacher_logits"], alone[0], atol=1e-3)
+
+
+def test_a_scored_batch_comes_again_in_mirror_image(quick, teacher):
+    cfg = load_config(CONFIG, [*quick, "MODEL.TEACHER", teacher, "MODEL.CLASS_NAMES", "crack"])
+    (first, *_), *_, (echo, *_) = itertools.islice(Trainer.build_train_loader(cfg), 27)
+    assert [name for name in first if torch.equal(echo[name], first[name].flip(-1))] == [
+        *("image", "sem_seg", "teacher_logits")
+    ]
 
 
 def test_a_taught_model_stores_none_of_its_teacher(quick, teacher, tmp_path):
