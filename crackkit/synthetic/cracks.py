@@ -8,6 +8,7 @@ from crackkit.synthetic import courses
 from crackkit.synthetic.noise import (
     blurred,
     direction_xy,
+    fractal_noise,
     log_uniform,
     painted,
     roughened,
@@ -53,9 +54,7 @@ def pull_apart(
     opening = abs(side - moved)
     if rng.random() < 0.6:
         opening = np.maximum(opening, stroke(shape, points_xy, 1 + width_px * rng.uniform(0, 0.2)))
-    nearness = softened(opening, 1 + width_px / 5)
-    chips = nearness + 0.15 * smooth_noise(rng, shape, 4 + width_px / 2)
-    opening = np.maximum(opening, (chips > rng.uniform(0.4, 0.8)) & (nearness > 0.1))
+    opening = np.maximum(opening, _crumbled(rng, opening, width_px, rng.uniform(0.4, 0.8)))
     opening = roughened(rng, opening, rng.uniform(0.2, 0.4 + width_px / 30), 3 + width_px / 4)
     return _filled(rng, scene, opening, width_px, is_deep=True), blurred(opening, 1.1) > 0.22
 
@@ -86,7 +85,17 @@ def _opened(
     both = roughened(rng, cv2.merge([opening, outline]), 0.2 + raggedness * width_px, 4 + width_px)
     both = roughened(rng, both, 0.2 + raggedness * width_px * 0.55, 2.5 + width_px * 0.22)
     opening, outline = np.array(cv2.split(both))
+    if width_px > 7 and rng.random() < 0.3:
+        opening = _crumbled(rng, opening, width_px, rng.uniform(0.35, 0.6))
+        outline, is_clean = 1.2 * softened(opening, 1 + width_px / 16), rng.random() < 0.7
     return _filled(rng, scene, opening, width_px, is_deep=is_clean), outline > 0.5
+
+
+def _crumbled(rng: Generator, opening: np.ndarray, width_px: float, level: float) -> np.ndarray:
+    """The opening with bays broken out of its edges and lumps left in it; a low level widens it."""
+    nearness = softened(opening, 1 + width_px / 4)
+    lumps = fractal_noise(rng, shape_of(opening), 2 + width_px / 8, rng.uniform(-0.7, -0.1))
+    return ((nearness + rng.uniform(0.1, 0.3) * lumps > level) & (nearness > 0.06)).astype("f")
 
 
 def _filled(

@@ -12,12 +12,12 @@ from crackkit.synthetic.ribbons import Ribbon
 
 # Each with its share, and the range of its cracks' widths: a hairline is lost among stones.
 _SURFACES = (
-    (surfaces.concrete, 0.15, (1, 36)),
+    (surfaces.concrete, 0.15, (1, 60)),
     (surfaces.fair_faced, 0.17, (0.7, 4)),
     (surfaces.fine_asphalt, 0.10, (1.2, 6)),
-    (surfaces.render, 0.08, (1.2, 30)),
+    (surfaces.render, 0.08, (1.2, 60)),
     (surfaces.aggregate, 0.04, (3, 56)),
-    (surfaces.chippings, 0.18, (3, 70)),
+    (surfaces.chippings, 0.18, (3, 80)),
     (brickwork, 0.26, (1.5, 36)),
     (rubble, 0.02, (2, 24)),
 )
