@@ -35,7 +35,9 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     dense.TILE_PX = 2048  # the most of a photo that one pass answers for
     dense.MARGIN_PX = 64  # context round each tile, seen but not kept
     dense.THRESHOLD = 0.55  # a pixel scoring above this is part of a defect
-    dense.PEAK_THRESHOLD = 0.97  # a defect needs one pixel that scores this much
+    dense.GAP_PX = 0  # pieces of a crack that are this near are joined
+    dense.PEAK_THRESHOLD = 0.97  # a pixel scoring this much is sure
+    dense.MIN_SURE_PX = 1  # a defect needs this many sure pixels
     dense.MIN_SPAN_PX = 24  # and a bounding box with this diagonal
     dense.COARSE_FACTORS = (4, 16)  # also look at copies reduced this many times
     dense.COARSE_MIN_WIDTH_PX = 7  # and take from them what is this wide there

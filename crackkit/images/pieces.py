@@ -39,12 +39,10 @@ class Pieces:
         right, bottom = self.highest(self.rights), self.highest(self.rows) + 1
         return np.column_stack([left, top, right - left, bottom - top])
 
-    def peaks(self, image: np.ndarray) -> np.ndarray:
-        """The image's highest value on each piece."""
-        return self.highest(self.run_peaks(image))
-
-    def run_peaks(self, image: np.ndarray) -> np.ndarray:
-        return np.maximum.reduceat(*self._values(image))
+    def run_counts(self, image: np.ndarray, least: float) -> np.ndarray:
+        """How many of each run's pixels have at least that value in the image."""
+        values, starts = self._values(image)
+        return np.add.reduceat(values >= least, starts, dtype=int)
 
     def run_sums(self, image: np.ndarray) -> np.ndarray:
         return np.add.reduceat(*self._values(image), dtype=int)

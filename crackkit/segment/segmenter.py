@@ -10,6 +10,8 @@ import numpy as np
 from crackkit.images.pieces import Pieces, find_pieces
 from crackkit.images.sampling import shrunk
 from crackkit.images.tiles import Tile, plan_tiles
+from crackkit.names import is_crack
+from crackkit.segment.gaps import bridged
 from crackkit.segment.spec import SegmenterSpec
 
 # (height, width, 3) uint8 RGB to (classes, height, width) uint8 scores, 255 being certain.
@@ -56,21 +58,26 @@ class Segmenter:
         return Findings(labels, scores, photo_scores)
 
     def pieces(self, scores: np.ndarray, *, keep_all: bool = False) -> list[Pieces]:
-        """Each class's defects."""
+        """Each class's defects. Short gaps are closed in cracks only."""
         best, by_class = scores.argmax(axis=0) if len(scores) > 1 else None, []
         for k, class_scores in enumerate(scores):
             own = class_scores if best is None else class_scores * (best == k)
             pieces = find_pieces(own, above=self._level)
+            if is_crack(self.spec.class_names[k]):
+                pieces = bridged(pieces, self.spec.gap_px, own.shape)
             if not keep_all:
-                runs = pieces.run_peaks(class_scores), pieces.run_sums(class_scores)
-                pieces = pieces.only(self.accepted(pieces, *runs))
+                pieces = pieces.only(self.accepted(pieces, self.sure_px(pieces, class_scores)))
             by_class.append(pieces)
         return by_class
 
-    def accepted(self, pieces: Pieces, run_peaks: np.ndarray, run_sums: np.ndarray) -> np.ndarray:
-        """Which pieces are defects: those long enough, that the network is sure of somewhere."""
+    def sure_px(self, pieces: Pieces, scores: np.ndarray) -> np.ndarray:
+        """How many of each run's pixels the network is sure of."""
+        return pieces.run_counts(scores, self.spec.peak_threshold * 255)
+
+    def accepted(self, pieces: Pieces, run_sure_px: np.ndarray) -> np.ndarray:
+        """Which pieces are defects: those long enough, with enough sure pixels."""
         spans_px = np.hypot(*pieces.boxes_xywh()[:, 2:].T)
-        is_sure = pieces.highest(run_peaks) >= self.spec.peak_threshold * 255
+        is_sure = pieces.total(run_sure_px) >= self.spec.min_sure_px
         return is_sure & (spans_px >= self.spec.min_span_px)
 
     def scores(

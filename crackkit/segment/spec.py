@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 
 METADATA_KEY = "crackkit"
-FORMAT_VERSION = 2  # version 1 has no resize_px
+FORMAT_VERSION = 3  # earlier versions lack fields that have defaults
 
 _SMALLEST_COPY_PX = 32
 
@@ -23,6 +23,8 @@ class SegmenterSpec:
     coarse_factors: tuple[int, ...]
     coarse_min_width_px: int
     resize_px: int = 0
+    min_sure_px: int = 1
+    gap_px: int = 0
 
     def coarse_factors_of(self, shape: tuple[int, ...]) -> list[int]:
         """Those that leave enough of an image of this shape to look at."""

@@ -45,7 +45,7 @@ class Scan:
 
 @dataclass
 class _Part:
-    runs: list[np.ndarray]  # by class, (6, n): row, left, right, peak, sum, beside no-data
+    runs: list[np.ndarray]  # by class, (6, n): row, left, right, sure px, sum, beside no-data
     blocks: tuple[np.ndarray, np.ndarray, np.ndarray]  # rows, columns and pixels
     data_px: int
     quality: str | None
@@ -180,8 +180,8 @@ def _look(
     runs = []
     for class_id, scores in enumerate(findings.scores, start=1):
         pieces = find_pieces(labels[core] == class_id).moved(core[0].start, core[1].start)
-        cut = np.zeros_like(pieces.rows) if near_gap is None else pieces.run_peaks(near_gap)
-        values = [pieces.run_peaks(scores), pieces.run_sums(scores), cut]
+        cut = np.zeros_like(pieces.rows) if near_gap is None else pieces.run_counts(near_gap, 1)
+        values = [segmenter.sure_px(pieces, scores), pieces.run_sums(scores), cut]
         placed = pieces.moved(top, left)
         runs.append(np.array([placed.rows, placed.lefts, placed.rights, *values], np.int32))
     rows, columns, pixels = blocks_near_defects(rgb, labels)
@@ -191,13 +191,12 @@ def _look(
 
 
 def _joined(runs: np.ndarray, segmenter: Segmenter) -> Found:
-    rows, lefts, rights, peaks, sums, cut = runs[:, np.lexsort(runs[1::-1])].astype(int)
+    rows, lefts, rights, sure_px, sums, cut = runs[:, np.lexsort(runs[1::-1])].astype(int)
     # A run that crosses into the next window came in two parts.
     is_first = (np.diff(rows, prepend=-1) > 0) | (lefts != np.roll(rights, 1))
     firsts = np.flatnonzero(is_first)
-    rights, peaks, cut = (np.maximum.reduceat(values, firsts) for values in (rights, peaks, cut))
-    sums = np.add.reduceat(sums, firsts)
-    pieces = join_runs(rows[firsts], lefts[firsts], rights)
-    keep = segmenter.accepted(pieces, peaks, sums)
+    sure_px, sums, cut = (np.add.reduceat(values, firsts) for values in (sure_px, sums, cut))
+    pieces = join_runs(rows[firsts], lefts[firsts], np.maximum.reduceat(rights, firsts))
+    keep = segmenter.accepted(pieces, sure_px)
     kept_runs = keep[pieces.piece_of_run]
     return Found(pieces.only(keep), sums[kept_runs], cut[kept_runs] > 0)

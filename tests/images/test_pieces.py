@@ -27,8 +27,8 @@ def test_pieces_and_holes_agree_with_scipy(seed):
     ]
     assert pieces.boxes_xywh().tolist() == boxes
     values = rng.integers(0, 255, mask.shape)
-    assert pieces.peaks(values).tolist() == [
-        values[expected == k + 1].max() for k in range(pieces.count)
+    assert pieces.total(pieces.run_counts(values, 100)).tolist() == [
+        (values[expected == k + 1] >= 100).sum() for k in range(pieces.count)
     ]
     holes, _ = ndimage.label(ndimage.binary_fill_holes(mask) & ~mask)
     assert np.array_equal(numbered(pieces.holes(), mask.shape), holes)

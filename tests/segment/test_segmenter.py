@@ -44,6 +44,22 @@ def test_short_and_doubtful_pieces_are_dropped():
     assert np.array_equal(found, bar(120))
 
 
+@pytest.mark.parametrize(("least_px", "is_kept"), [(60, True), (61, False)])
+def test_a_defect_needs_enough_sure_pixels(least_px, is_kept):
+    rgb = np.where(bar()[..., None], 100, photo_of(bar()))
+    rgb[40:46, 30:40] = 0
+    found = Segmenter(darkness, spec(peak_threshold=0.8, min_sure_px=least_px))(rgb)
+    assert np.array_equal(found, bar() & is_kept)
+
+
+@pytest.mark.parametrize(("name", "area_px"), [("crack", 300), ("pothole", 120)])
+def test_a_doubtful_piece_counts_with_the_sure_crack_that_it_continues(name, area_px):
+    rgb = photo_of(bar(width=3))
+    rgb[40:43, 70:78], rgb[40:43, 78:130] = 180, 100
+    found = Segmenter(darkness, spec(class_names=(name,), peak_threshold=0.8, gap_px=12))(rgb)
+    assert np.count_nonzero(found) == pytest.approx(area_px, abs=10)
+
+
 def test_each_pixel_goes_to_its_best_class():
     rgb = np.zeros((16, 16, 3), np.uint8)
     rgb[0], rgb[1] = (200, 150, 0), (150, 200, 0)
@@ -55,11 +71,13 @@ def test_the_spec_round_trips_and_refuses_a_later_format():
     text = spec(coarse_factors=(4, 16)).to_json()
     assert SegmenterSpec.from_json(text) == spec(coarse_factors=(4, 16))
     with pytest.raises(ValueError, match="newer crackkit"):
-        SegmenterSpec.from_json(text.replace('"format_version": 2', '"format_version": 3'))
+        SegmenterSpec.from_json(text.replace('"format_version": 3', '"format_version": 4'))
 
 
-def test_a_spec_of_format_1_is_read():
+def test_specs_of_formats_1_and_2_are_read():
     text = """{"format_version": 1, "class_names": ["crack"], "stride_px": 16, "tile_px": 64,
         "margin_px": 16, "threshold": 0.5, "peak_threshold": 0.5, "min_span_px": 0,
         "coarse_factors": [], "coarse_min_width_px": 7}"""
     assert SegmenterSpec.from_json(text) == spec()
+    later = text.replace('version": 1', 'version": 2, "resize_px": 64')
+    assert SegmenterSpec.from_json(later) == spec(resize_px=64)
