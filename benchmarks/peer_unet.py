@@ -16,7 +16,7 @@ from crackkit.engine.models import load_trained_model
 from crackkit.images.read import read_photo
 from crackkit.images.write import write_mask
 
-CONFIG = Path(__file__).parents[1] / "configs/cracknet/shipped.yaml"
+CONFIG = Path(__file__).parents[1] / "configs/cracknet/open-data.yaml"
 SETTINGS = [
     *("MODEL.BACKBONE.NAME", "PeerUNet", "MODEL.WEIGHTS", "timm://resnet34.a1_in1k"),
     *("MODEL.SEM_SEG_HEAD.NAME", "FCNHead", "MODEL.SEM_SEG_HEAD.IN_FEATURES", "['decoded']"),

@@ -26,7 +26,7 @@ def prepare(out):
     from crackkit.data.mapper import label_map
     from crackkit.engine.config import load_config
 
-    sets = load_config(Path(__file__).parents[1] / "configs/cracknet/shipped.yaml").DATASETS
+    sets = load_config(Path(__file__).parents[1] / "configs/cracknet/open-data.yaml").DATASETS
     records = []
     for name, share in zip(sets.TRAIN, sets.TRAIN_SHARES, strict=True):
         count = TRAINING_IMAGES * share // sum(sets.TRAIN_SHARES)

@@ -11,7 +11,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("open_sets", type=Path, help="folder that holds uavcrack/, metu/, ...")
     parser.add_argument("--out", type=Path, default=Path("datasets/cracknet"))
-    parser.add_argument("--scenes", type=int, default=12_000, help="how many to generate")
+    parser.add_argument("--scenes", type=int, default=16_000, help="how many to generate")
     args = parser.parse_args()
     try:
         prepare_cracknet_sets(args.open_sets, args.out, args.scenes)

@@ -10,7 +10,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from crackkit.modeling.cuda_graph import Method
+from crackkit.modeling.method import Method
 
 
 def traced(

@@ -6,16 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-
-class Method(nn.Module):
-    """One of a model's methods as a module, for tools that call only `forward`."""
-
-    def __init__(self, model: nn.Module, name: str) -> None:
-        super().__init__()
-        self.model, self._name = model, name
-
-    def forward(self, *inputs: Tensor) -> Any:
-        return getattr(self.model, self._name)(*inputs)
+from crackkit.modeling.method import Method
 
 
 def recorded(model: nn.Module, method: str, *examples: Tensor) -> Callable[..., Any]:
