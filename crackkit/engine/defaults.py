@@ -37,8 +37,9 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     dense.THRESHOLD = 0.55  # a pixel scoring above this is part of a defect
     dense.GAP_PX = 0  # pieces of a crack that are this near are joined
     dense.PEAK_THRESHOLD = 0.97  # a pixel scoring this much is sure
-    dense.MIN_SURE_PX = 1  # a defect needs this many sure pixels
-    dense.MIN_SPAN_PX = 24  # and a bounding box with this diagonal
+    dense.MIN_SURE_PX = 1  # a crack needs this many sure pixels, and any other defect one
+    dense.SURE_EXCESS = 0  # or, if not 0, scores whose excess over THRESHOLD adds up to this
+    dense.MIN_SPAN_PX = 24  # and in any case a bounding box with this diagonal
     dense.COARSE_FACTORS = (4, 16)  # also look at copies reduced this many times
     dense.COARSE_MIN_WIDTH_PX = 7  # and take from them what is this wide there
 

@@ -21,5 +21,6 @@ def spec_of(cfg: CfgNode, backbone: Backbone) -> SegmenterSpec:
         coarse_min_width_px=dense.COARSE_MIN_WIDTH_PX,
         resize_px=dense.RESIZE_PX,
         min_sure_px=dense.MIN_SURE_PX,
+        sure_excess=dense.SURE_EXCESS,
         gap_px=dense.GAP_PX,
     )

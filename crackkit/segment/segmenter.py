@@ -19,6 +19,8 @@ from crackkit.segment.spec import SegmenterSpec
 Network = Callable[[np.ndarray], Any]
 Coarse = dict[int, np.ndarray]  # the scores of reduced copies, by their factor
 
+_UNSEEN_WIDTH_PX = 12
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -63,10 +65,11 @@ class Segmenter:
         for k, class_scores in enumerate(scores):
             own = class_scores if best is None else class_scores * (best == k)
             pieces = find_pieces(own, above=self._level)
-            if is_crack(self.spec.class_names[k]):
+            if is_crack(name := self.spec.class_names[k]):
                 pieces = bridged(pieces, self.spec.gap_px, own.shape)
             if not keep_all:
-                pieces = pieces.only(self.accepted(pieces, self.sure_px(pieces, class_scores)))
+                runs = self.sure_px(pieces, class_scores), pieces.run_sums(class_scores)
+                pieces = pieces.only(self.accepted(name, pieces, *runs))
             by_class.append(pieces)
         return by_class
 
@@ -74,10 +77,16 @@ class Segmenter:
         """How many of each run's pixels the network is sure of."""
         return pieces.run_counts(scores, self.spec.peak_threshold * 255)
 
-    def accepted(self, pieces: Pieces, run_sure_px: np.ndarray) -> np.ndarray:
-        """Which pieces are defects: those long enough, with enough sure pixels."""
+    def accepted(
+        self, class_name: str, pieces: Pieces, run_sure_px: np.ndarray, run_sums: np.ndarray
+    ) -> np.ndarray:
+        """Which pieces are defects: those long enough, with sure pixels or many likely ones."""
         spans_px = np.hypot(*pieces.boxes_xywh()[:, 2:].T)
-        is_sure = pieces.total(run_sure_px) >= self.spec.min_sure_px
+        least_px = self.spec.min_sure_px if is_crack(class_name) else 1
+        is_sure = pieces.total(run_sure_px) >= least_px
+        if self.spec.sure_excess:
+            excess = pieces.total(run_sums) / 255 - self.spec.threshold * pieces.areas_px()
+            is_sure |= excess >= self.spec.sure_excess
         return is_sure & (spans_px >= self.spec.min_span_px)
 
     def scores(
@@ -123,7 +132,10 @@ class Segmenter:
         Narrow ones are left alone: enlarging them would make every crack too wide.
         """
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (self.spec.coarse_min_width_px,) * 2)
-        wide = cv2.morphologyEx(coarse, cv2.MORPH_OPEN, disc)
+        # A defect along the photo's edge may be wider than it shows, but not by any amount.
+        rim = max(_UNSEEN_WIDTH_PX // factor, 1)
+        framed = cv2.copyMakeBorder(coarse, rim, rim, rim, rim, cv2.BORDER_CONSTANT, value=255)
+        wide = cv2.morphologyEx(framed, cv2.MORPH_OPEN, disc, borderValue=(0,))[rim:-rim, rim:-rim]
         left, top, width, height = cv2.boundingRect((wide > self._level).view(np.uint8))
         if width:
             part = wide[top : top + height, left : left + width]

@@ -24,6 +24,7 @@ class SegmenterSpec:
     coarse_min_width_px: int
     resize_px: int = 0
     min_sure_px: int = 1
+    sure_excess: int = 0
     gap_px: int = 0
 
     def coarse_factors_of(self, shape: tuple[int, ...]) -> list[int]:

@@ -72,12 +72,12 @@ def scan(
             del rgb, has_data
         yield from (future.result() for future in busy)
 
-    runs: list[list[np.ndarray]] = [[] for _ in segmenter.spec.class_names]
+    runs: dict[str, list[np.ndarray]] = {name: [] for name in segmenter.spec.class_names}
     areas_px: Counter[str | None] = Counter()
     photo_scores = []
     with ThreadPoolExecutor(2) as pool:
         for part in parts(pool):
-            for so_far, more in zip(runs, part.runs, strict=True):
+            for so_far, more in zip(runs.values(), part.runs, strict=True):
                 so_far.append(more)
             grey.add(*part.blocks)
             areas_px[part.quality] += part.data_px
@@ -85,7 +85,7 @@ def scan(
     if not areas_px:
         raise CrackkitError(f"{mosaic.path} holds nothing but no-data. Export it again.")
     return Scan(
-        [_joined(np.hstack(class_runs), segmenter) for class_runs in runs],
+        [_joined(name, np.hstack(own), segmenter) for name, own in runs.items()],
         areas_px.total(),
         areas_px.most_common(1)[0][0],
         np.max(photo_scores, axis=0) if photo_scores else None,
@@ -190,13 +190,13 @@ def _look(
     return _Part(runs, blocks, data_px, quality, findings.photo_scores)
 
 
-def _joined(runs: np.ndarray, segmenter: Segmenter) -> Found:
+def _joined(class_name: str, runs: np.ndarray, segmenter: Segmenter) -> Found:
     rows, lefts, rights, sure_px, sums, cut = runs[:, np.lexsort(runs[1::-1])].astype(int)
     # A run that crosses into the next window came in two parts.
     is_first = (np.diff(rows, prepend=-1) > 0) | (lefts != np.roll(rights, 1))
     firsts = np.flatnonzero(is_first)
     sure_px, sums, cut = (np.add.reduceat(values, firsts) for values in (sure_px, sums, cut))
     pieces = join_runs(rows[firsts], lefts[firsts], np.maximum.reduceat(rights, firsts))
-    keep = segmenter.accepted(pieces, sure_px)
+    keep = segmenter.accepted(class_name, pieces, sure_px, sums)
     kept_runs = keep[pieces.piece_of_run]
     return Found(pieces.only(keep), sums[kept_runs], cut[kept_runs] > 0)

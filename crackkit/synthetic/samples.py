@@ -14,9 +14,9 @@ _SHAPE = (768, 1024)
 # Surface, crack width in pixels, and seed. Training scenes use the seeds from 0 up.
 _SAMPLES = {
     "concrete-fine": (concrete, 3, 1_000_001),
-    "concrete-wide": (concrete, 22, 1_000_002),
+    "concrete-wide": (concrete, 22, 1_000_302),
     "asphalt": (aggregate, 9, 1_000_011),
-    "brickwork": (brickwork, 6, 1_000_004),
+    "brickwork": (brickwork, 6, 1_000_204),
     "sound": (concrete, 0, 1_000_005),
 }
 

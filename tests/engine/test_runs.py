@@ -80,7 +80,7 @@ def test_patience_ends_a_run_and_keeps_its_best(quick, tmp_path, monkeypatch, ra
     scores = iter([0.1, 0.5, 0.4, 0.5, 0.9])
     monkeypatch.setattr(Trainer, "test", lambda *_: {"dense": {"F1": next(scores)}})
     settings = ["OUTPUT_DIR", str(tmp_path), "SOLVER.PATIENCE", "2", "TEST.EVAL_PERIOD", "1"]
-    crackkit.train(CONFIG, [*quick, *settings])
+    crackkit.train(CONFIG, [*quick, *settings, "TEST.AT_START", "False"])
     assert len(rates) == 4
     assert read_checkpoint(str(tmp_path / "model_best.pth"))["iteration"] == 1
 

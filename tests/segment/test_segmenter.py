@@ -35,6 +35,23 @@ def test_wide_cracks_are_filled_from_a_reduced_copy_and_thin_ones_not_fattened()
     assert np.array_equal(found[:, :500], mask[:, :500])
 
 
+def test_a_crack_along_the_edge_is_not_fattened_by_the_smallest_copy():
+    def generous(rgb):
+        return cv2.dilate(darkness(rgb)[0], np.ones((3, 3)))[None]
+
+    mask = np.zeros((512, 512), bool)
+    mask[:48] = True
+    found = Segmenter(generous, spec(coarse_factors=(16,)))(photo_of(mask))
+    assert np.count_nonzero(found[:, 256]) == 49
+
+
+@pytest.mark.parametrize(("excess", "is_kept"), [(0, False), (64, True), (65, False)])
+def test_many_likely_pixels_do_for_a_few_sure_ones(excess, is_kept):
+    rgb = np.where(bar()[..., None], 100, photo_of(bar()))  # 600 px that score 0.608
+    found = Segmenter(darkness, spec(peak_threshold=0.8, sure_excess=excess))(rgb)
+    assert np.array_equal(found, bar() & is_kept)
+
+
 def test_short_and_doubtful_pieces_are_dropped():
     rgb = photo_of(bar())
     rgb[10:13, 10:100] = 100
@@ -44,11 +61,14 @@ def test_short_and_doubtful_pieces_are_dropped():
     assert np.array_equal(found, bar(120))
 
 
-@pytest.mark.parametrize(("least_px", "is_kept"), [(60, True), (61, False)])
-def test_a_defect_needs_enough_sure_pixels(least_px, is_kept):
+@pytest.mark.parametrize(
+    ("name", "least_px", "is_kept"), [("crack", 60, True), ("crack", 61, False), ("bolt", 61, True)]
+)
+def test_a_crack_needs_enough_sure_pixels(name, least_px, is_kept):
     rgb = np.where(bar()[..., None], 100, photo_of(bar()))
     rgb[40:46, 30:40] = 0
-    found = Segmenter(darkness, spec(peak_threshold=0.8, min_sure_px=least_px))(rgb)
+    strict = spec(class_names=(name,), peak_threshold=0.8, min_sure_px=least_px)
+    found = Segmenter(darkness, strict)(rgb)
     assert np.array_equal(found, bar() & is_kept)
 
 

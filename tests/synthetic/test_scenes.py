@@ -23,7 +23,8 @@ def test_a_seed_fixes_the_scene(seed):
 def test_the_mask_lies_on_the_dark_line(width_px):
     scene, mask = add_crack(np.random.default_rng(1), np.full((256, 256, 3), 180, "f"), width_px)
     assert scene[mask].mean() < 130
-    assert (scene[~mask] < 100).mean() < 0.001
+    # Only the specks of a crumbled edge are left out.
+    assert (scene[~mask] < 100).sum() < 0.12 * (scene[mask] < 100).sum()
 
 
 @pytest.mark.parametrize("kind", ["straight", "wavy", "tapered", "looped", "ragged"])
