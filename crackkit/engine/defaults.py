@@ -13,7 +13,7 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     # Starts of parameter names that are not taken from MODEL.WEIGHTS when training begins.
     cfg.MODEL.FRESH_PARAMETERS = ()
     # Keep a dense model's batch-norm statistics, which a few alike photos would throw far off.
-    # It holds only when every weight comes from a checkpoint.
+    # Only for cracks, with every weight from a checkpoint: other classes learn better without.
     cfg.MODEL.FREEZE_NORMS = False
     # A checkpoint, in its run's folder, of a segmenter whose scores are learned beside the labels.
     cfg.MODEL.TEACHER = ""

@@ -20,7 +20,7 @@ KEPT = -1
 
 _FORMAT_VERSION = 1
 _INDEX = "cascade.json"
-_UNCALIBRATED_OFFSET = 1.1  # keeps a tile whose best pixels score a quarter, not a half
+_UNCALIBRATED_OFFSET = 3.0  # keeps a tile whose best pixels score a twentieth, not a half
 _MOST_BYTES = 4 * 2**30
 
 

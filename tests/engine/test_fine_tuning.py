@@ -32,6 +32,11 @@ def test_fine_tuning_keeps_the_norms_statistics_and_training_from_scratch_does_n
     assert trained(quick, tmp_path / "scratch")[STATISTIC].abs().min() > 0
 
 
+def test_the_norms_adapt_to_a_new_kind_of_defect():
+    model = Trainer.build_model(load_config(CONFIG, ["MODEL.CLASS_NAMES", "['crack', 'pothole']"]))
+    assert model.train().backbone.bn1.training
+
+
 def test_a_run_that_gains_nothing_leaves_its_first_weights_as_the_best(quick, tmp_path):
     first_f1 = crackkit.evaluate(CONFIG, [*quick, "MODEL.WEIGHTS", SHIPPED])["dense"]["F1"]
     trained(quick, tmp_path, "MODEL.WEIGHTS", SHIPPED, "SOLVER.BASE_LR", "0")

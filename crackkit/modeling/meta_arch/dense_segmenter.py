@@ -14,6 +14,7 @@ from crackkit.modeling.cuda_graph import recorded
 from crackkit.modeling.layers.preparation import build_preparation
 from crackkit.modeling.losses import DenseLosses
 from crackkit.modeling.segmenting import spec_of
+from crackkit.names import is_crack
 from crackkit.segment.segmenter import Segmenter
 from crackkit.segment.spec import SegmenterSpec
 
@@ -62,7 +63,7 @@ class DenseSegmenter(nn.Module):
             "spec": spec_of(cfg, backbone),
             "pixel_mean": cfg.MODEL.PIXEL_MEAN,
             "pixel_std": cfg.MODEL.PIXEL_STD,
-            "freezes_norms": cfg.MODEL.FREEZE_NORMS,
+            "freezes_norms": cfg.MODEL.FREEZE_NORMS and all(map(is_crack, cfg.MODEL.CLASS_NAMES)),
             "cuda_graph": cfg.SOLVER.CUDA_GRAPH
             and cfg.MODEL.DEVICE != "cpu"
             and not cfg.SOLVER.AMP.ENABLED
