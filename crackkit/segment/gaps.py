@@ -9,8 +9,8 @@ def bridged(pieces: Pieces, gap_px: int, shape: tuple[int, ...]) -> Pieces:
     """With a line 3 px wide from a piece's tip to each other piece within `gap_px` of it."""
     if pieces.count < 2 or not gap_px:
         return pieces
-    ends_xy = _shortest_links_xy(pieces, gap_px)
-    x, y = np.rint(np.linspace(*ends_xy, gap_px + 1)).astype(int).reshape(-1, 2).T
+    from_xy, to_xy = _shortest_links_xy(pieces, gap_px)
+    x, y = np.rint(np.linspace(from_xy, to_xy, gap_px + 1)).astype(int).reshape(-1, 2).T
     rows = np.concatenate([y - 1, y, y + 1]).clip(0, shape[0] - 1)
     lefts, rights = (np.tile(side, 3).clip(0, shape[1]) for side in (x - 1, x + 2))
     return _with_runs(pieces, rows, lefts, rights, shape[1] + 1)
