@@ -78,6 +78,16 @@ class Pieces:
             int(keep.sum()), self.rows[runs], self.lefts[runs], self.rights[runs], numbers
         )
 
+    def with_runs(self, rows: np.ndarray, lefts: np.ndarray, rights: np.ndarray) -> "Pieces":
+        """The pieces of these pixels and of further runs, which may overlap and be in any order."""
+        row_px = int(rights.max(initial=self.rights.max(initial=0))) + 1
+        origins = np.append(self.rows, rows) * row_px
+        starts = np.sort(origins + np.append(self.lefts, lefts), kind="stable")
+        stops = np.sort(origins + np.append(self.rights, rights), kind="stable")
+        # Sorted apart, a start beyond the stop before it still begins a run of the union.
+        is_first = np.append(True, starts[1:] > stops[:-1])
+        return _joined(starts[is_first], stops[np.roll(is_first, -1)], row_px)
+
     def moved(self, down_px: int, right_px: int) -> "Pieces":
         lefts, rights = self.lefts + right_px, self.rights + right_px
         return Pieces(self.count, self.rows + down_px, lefts, rights, self.piece_of_run)

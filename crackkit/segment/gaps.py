@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crackkit.images.pieces import Pieces, join_runs, ranges
+from crackkit.images.pieces import Pieces, ranges
 
 
 def bridged(pieces: Pieces, gap_px: int, shape: tuple[int, ...]) -> Pieces:
@@ -13,7 +13,7 @@ def bridged(pieces: Pieces, gap_px: int, shape: tuple[int, ...]) -> Pieces:
     x, y = np.rint(np.linspace(from_xy, to_xy, gap_px + 1)).astype(int).reshape(-1, 2).T
     rows = np.concatenate([y - 1, y, y + 1]).clip(0, shape[0] - 1)
     lefts, rights = (np.tile(side, 3).clip(0, shape[1]) for side in (x - 1, x + 2))
-    return _with_runs(pieces, rows, lefts, rights, shape[1] + 1)
+    return pieces.with_runs(rows, lefts, rights)
 
 
 def _shortest_links_xy(pieces: Pieces, gap_px: int) -> np.ndarray:
@@ -50,18 +50,3 @@ def _runs_near(pieces: Pieces, points_xy: np.ndarray, reach_px: int) -> tuple[np
     lasts = np.searchsorted(pieces.rows * row_px + pieces.lefts, middles + reach_px, "right")
     points = np.repeat(np.arange(len(middles)) // len(down_px), lasts - firsts)
     return points, ranges(firsts, lasts - firsts)
-
-
-def _with_runs(
-    pieces: Pieces, rows: np.ndarray, lefts: np.ndarray, rights: np.ndarray, row_px: int
-) -> Pieces:
-    origins = np.append(pieces.rows, rows) * row_px
-    starts, stops = (
-        np.sort(origins + np.append(*sides), kind="stable")
-        for sides in ((pieces.lefts, lefts), (pieces.rights, rights))
-    )
-    # Sorted apart, a start that lies beyond the stop before it still begins a run of the union.
-    is_first = np.append(True, starts[1:] > stops[:-1])
-    starts, stops = starts[is_first], stops[np.roll(is_first, -1)]
-    rows, lefts = np.divmod(starts, row_px)
-    return join_runs(rows, lefts, lefts + stops - starts)

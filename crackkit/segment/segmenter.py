@@ -47,7 +47,8 @@ class Segmenter:
     ) -> Findings:
         """As `find`, but keeping every piece: for windows, whose pieces are judged once joined.
 
-        With the whole image's `tiles` and `coarse` scores, a window gives what the whole would.
+        With the whole image's `tiles` and `coarse` scores, a window gives what the whole would,
+        but for gaps on its edge.
         """
         return self.findings(*self.scores(rgb, tiles, coarse), keep_all=True)
 
