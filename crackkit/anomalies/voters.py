@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from crackkit.images.grid import resized
 from crackkit.segment.tile_spec import ClassifierSpec, TileNetwork
@@ -22,4 +21,6 @@ class Voters:
 
 def vote(logits: np.ndarray) -> np.ndarray:
     """The mean probabilities, of sound and then of each class, from (networks, ..., classes)."""
-    return softmax(logits, axis=-1).mean(axis=0)
+    # Importing SciPy's softmax would add 0.15 s to every run.
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return (odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0)
