@@ -19,11 +19,16 @@ def test_a_seed_fixes_the_scene(seed):
     assert np.array_equal(rgb, again)
 
 
-@pytest.mark.parametrize("width_px", [8, 30])
+@pytest.mark.parametrize("width_px", [7, 30])
 def test_the_mask_lies_on_the_dark_line(width_px):
     scene, mask = add_crack(np.random.default_rng(1), np.full((256, 256, 3), 180, "f"), width_px)
     assert scene[mask].mean() < 130
-    # Only the specks of a crumbled edge are left out.
+    assert (scene[~mask] < 100).mean() < 0.001
+
+
+def test_the_mask_of_a_crumbled_crack_leaves_out_only_specks():
+    scene, mask = add_crack(np.random.default_rng(1), np.full((256, 256, 3), 180, "f"), 8)
+    assert scene[mask].mean() < 130
     assert (scene[~mask] < 100).sum() < 0.12 * (scene[mask] < 100).sum()
 
 
