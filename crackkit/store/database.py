@@ -11,7 +11,8 @@ from typing import Any
 from crackkit.errors import CrackkitError
 from crackkit.store import encoding
 from crackkit.store.encoding import FINDING_COLUMNS, as_text
-from crackkit.structures.records import Correction, Finding, ImageRecord
+from crackkit.structures.records import Correction, Decisions, Finding, ImageRecord
+from crackkit.structures.regions import Regions
 from crackkit.structures.scale import Scale
 
 DATABASE_FILE = "survey.sqlite"
@@ -155,8 +156,7 @@ class Database:
         for category, *cells in self.sql.execute(query, (as_text(name),)):
             record.specks[json.loads(category)] = encoding.specks_from(*cells)
         if corrected:
-            versions, scale = self.corrections_in_force(name, self._cell("sha256", name))
-            record.findings, record.scale = record.corrected(versions), scale or record.scale
+            return record.corrected(self.corrections_in_force(name, self._cell("sha256", name)))
         return record
 
     def facts(self, name: str) -> ImageRecord:
@@ -166,13 +166,13 @@ class Database:
     def has_scale(self, entry: Entry) -> bool:
         """Whether the run, or a person, gave a scale to an image that did not fail."""
         given = self.facts(entry.name).scale
-        return bool(given or self.corrections_in_force(entry.name, entry.sha256)[1])
+        return bool(given or self.corrections_in_force(entry.name, entry.sha256).scale)
 
     def earlier_findings(self, name: str, sha256: str) -> list[Finding]:
         """What an earlier inspection found in this very photo, and then people's versions."""
         is_same = self._cell("sha256", name) in (sha256, "")
-        versions, _ = self.corrections_in_force(name, sha256)
-        return (self._findings(name, 0) if is_same else []) + versions
+        versions = self.corrections_in_force(name, sha256).versions
+        return [*(self._findings(name, 0) if is_same else []), *versions]
 
     def next_defect_id(self, name: str) -> int:
         """One above every id that the image holds, or that a correction has used in it."""
@@ -201,24 +201,21 @@ class Database:
     # Corrections
 
     def correct(
-        self,
-        entry: Entry,
-        action: str,
-        versions: Sequence[Finding] = (),
-        scale: Scale | None = None,
-        undoes: int | None = None,
+        self, entry: Entry, action: str, decided: Decisions, undoes: int | None = None
     ) -> int:
-        """Append a correction, with the defects' new versions or a new scale. Return its id."""
+        """Append a correction with what it adds to the decisions so far. Return its id."""
         image, now = as_text(entry.name), datetime.now(UTC).isoformat(timespec="seconds")
         facts = {
             "image": entry.name,
-            "defect_ids": [version.defect_id for version in versions],
-            "scale": scale and scale.described(),
+            "defect_ids": [version.defect_id for version in decided.versions],
+            "scale": decided.scale and decided.scale.described(),
+            "checked": decided.checked,
+            "excluded": decided.excluded and encoding.regions_text(decided.excluded),
         }
         cells = now, image, entry.sha256, action, undoes, json.dumps(facts)
         added = self.sql.execute("INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?, ?)", cells)
         assert added.lastrowid is not None
-        self._add_findings(image, added.lastrowid, versions)
+        self._add_findings(image, added.lastrowid, decided.versions)
         self.sql.execute("UPDATE images SET result_key = NULL WHERE name = ?", (image,))
         return added.lastrowid
 
@@ -231,16 +228,20 @@ class Database:
             for number, time, action, undoes, facts in rows
         ]
 
-    def corrections_in_force(self, name: str, sha256: str) -> tuple[list[Finding], Scale | None]:
-        """People's latest versions of a photo's defects, and the scale that they gave it."""
+    def corrections_in_force(self, name: str, sha256: str) -> Decisions:
+        """What people have decided about a photo, and not taken back."""
         versions: dict[int, Finding] = {}
-        scale = None
+        scale, checked, parts = None, False, []
         photo = {"image": as_text(name), "sha256": sha256}
         for number, text in self.sql.execute(_STANDING, photo).fetchall():
             versions |= {finding.defect_id: finding for finding in self._findings(name, number)}
-            if described := json.loads(text)["scale"]:
-                scale = Scale.from_described(described)
-        return list(versions.values()), scale
+            facts = json.loads(text)
+            scale = Scale.from_described(facts["scale"]) if facts["scale"] else scale
+            checked |= facts.get("checked", False)
+            if facts.get("excluded"):
+                parts.append(encoding.regions_from(facts["excluded"]))
+        excluded = Regions.union(parts) if parts else None
+        return Decisions(list(versions.values()), scale, checked, excluded)
 
     def _cell(self, column: str, name: str) -> Any:
         query = f"SELECT {column} FROM images WHERE name = ?"

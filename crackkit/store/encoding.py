@@ -1,6 +1,8 @@
 """Records and findings as the database's cells, and back. Nothing stored can run code."""
 
+import base64
 import json
+import zlib
 from dataclasses import fields
 from typing import Any
 
@@ -14,12 +16,13 @@ from crackkit.structures.traces import STATION, TracedCrack, Traces
 
 FINDING_COLUMNS = "defect_id, category, status, origin, facts, outline, stations, replaces"
 
-_PLAIN_FACTS = "cut_by_edge", "confidence", "note", "mask_value"
+_PLAIN_FACTS = "cut_by_edge", "confidence", "note", "gauge_mm", "mask_value"
+_NOT_IN_RECORD_TEXT = "findings", "specks", "checked", "excluded"
 
 
 def record_text(record: ImageRecord) -> str:
-    """As JSON, without its findings and specks."""
-    facts = {k: v for k, v in vars(record).items() if k not in ("findings", "specks")}
+    """As JSON, without its findings, its specks and what only corrections hold."""
+    facts = {k: v for k, v in vars(record).items() if k not in _NOT_IN_RECORD_TEXT}
     return json.dumps(facts | {"scale": record.scale and record.scale.described()})
 
 
@@ -85,6 +88,16 @@ def specks_from(runs: bytes, values: bytes) -> Candidates:
 def runs_bytes(regions: Regions) -> bytes:
     """The rows, then the lefts, then the rights, as little-endian 32-bit integers."""
     return np.array([regions.rows, regions.lefts, regions.rights], "<i4").tobytes()
+
+
+def regions_text(regions: Regions) -> str:
+    """For a place in JSON."""
+    return base64.b64encode(zlib.compress(runs_bytes(regions), 1)).decode()
+
+
+def regions_from(text: str) -> Regions:
+    """The reverse of `regions_text`."""
+    return join_runs(*_runs(zlib.decompress(base64.b64decode(text))))
 
 
 def as_text(name: str) -> str:

@@ -1,7 +1,8 @@
 """What the store holds of an image. It is all in pixels, so another scale needs no new look."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -65,6 +66,7 @@ class Finding:
         status: Only what is `found` counts.
         origin: Who last decided on it.
         note: A person's remark.
+        gauge_mm: The width that a person read on site with a crack gauge.
         replaces: For a person's version, the category and the pixels that it has ever had. A later
             inspection's findings there give way to it.
         mask_value: For a category that a person brought in, its grey level in masks.
@@ -81,6 +83,7 @@ class Finding:
     status: Status = "found"
     origin: Origin = "model"
     note: str | None = None
+    gauge_mm: float | None = None
     replaces: tuple[str, Regions] | None = None
     mask_value: int | None = None
     reported: Measurement | None = None
@@ -106,6 +109,8 @@ class ImageRecord:
         findings: By rising id, whatever their status.
         specks: By category, the regions that were too small to number and trace.
         migrated: What a release that stored no traces said of the image, if it comes from one.
+        checked: Whether a person has checked the whole image.
+        excluded: The part that a person shut out. Nothing there is `found` or `possible`.
     """
 
     name: str
@@ -123,11 +128,51 @@ class ImageRecord:
     findings: list[Finding] = field(default_factory=list)
     specks: dict[str, Candidates] = field(default_factory=dict)
     migrated: dict[str, Any] | None = None
+    checked: bool = False
+    excluded: Regions | None = None
 
-    def corrected(self, versions: list[Finding]) -> list[Finding]:
-        """The findings, with each of these in place of the one with its id."""
-        by_id = {finding.defect_id: finding for finding in (*self.findings, *versions)}
-        return [by_id[defect_id] for defect_id in sorted(by_id)]
+    def corrected(self, decisions: "Decisions") -> "ImageRecord":
+        """With people's versions in place of the findings with their ids, and all else they set."""
+        by_id = {f.defect_id: decisions.applied_to(f) for f in self.findings}
+        by_id |= {version.defect_id: version for version in decisions.versions}
+        specks = {} if decisions.checked else self.specks
+        if (excluded := decisions.excluded) is not None:
+            specks = {category: own.without(excluded) for category, own in specks.items()}
+        return replace(
+            self,
+            findings=[by_id[defect_id] for defect_id in sorted(by_id)],
+            specks=specks,
+            scale=decisions.scale or self.scale,
+            checked=decisions.checked,
+            excluded=excluded,
+        )
+
+
+class Decisions(NamedTuple):
+    """What the corrections that stand say of one image. `any` of it is false if there are none.
+
+    Attributes:
+        versions: People's latest versions of its defects.
+        scale: The one that they gave it.
+        checked: Whether they have checked the whole of it.
+        excluded: The part that they shut out.
+    """
+
+    versions: Sequence[Finding] = ()
+    scale: Scale | None = None
+    checked: bool = False
+    excluded: Regions | None = None
+
+    def applied_to(self, finding: Finding) -> Finding:
+        """An inspection's finding, which may be newer than these decisions."""
+        if self.excluded is not None and finding.outline.count:
+            shared_px = self.excluded.shared_px(finding.outline)[1].sum()
+            if shared_px > finding.outline.areas_px()[0] / 2:
+                return replace(finding, status="rejected")
+        # Checking accepts all that counts, so anything else is news to the person who signed.
+        if self.checked and finding.status == "found":
+            return replace(finding, status="possible")
+        return finding
 
 
 @dataclass(frozen=True)

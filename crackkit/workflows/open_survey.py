@@ -1,6 +1,6 @@
 """Reading a stored survey, and correcting it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from crackkit.store.folder import ResultFolder, opened_folder
 from crackkit.store.run_file import is_survey
 from crackkit.store.sources import relocate
 from crackkit.structures.defects import Branch
-from crackkit.structures.records import Candidates, Correction, Finding, ImageRecord
+from crackkit.structures.records import Candidates, Correction, Decisions, Finding, ImageRecord
 from crackkit.structures.regions import Regions, find_regions, join_runs
 from crackkit.structures.results import Survey
 from crackkit.structures.scale import Scale
@@ -122,13 +122,35 @@ class StoredSurvey(Survey):
     def add_defect(self, image: str, mask: np.ndarray, category: str = "crack") -> int:
         """Add and measure a defect for each region of a mask."""
         with self._editing(image) as edit:
-            return self._store(edit, "add_defect", edit.measured(category, edit.regions_of(mask)))
+            added = edit.measured(category, edit.regions_of(mask))
+            return self._store(edit, "add_defect", Decisions(added))
 
     def set_scale(self, image: str, scale: float | Scale) -> int:
         """Give one image its own scale, in millimetres per pixel. It goes before the run's."""
         own = scale if isinstance(scale, Scale) else Scale.uniform(scale, "person")
         with self._editing(image) as edit:
-            return self._store(edit, "set_scale", scale=own)
+            return self._store(edit, "set_scale", Decisions(scale=own))
+
+    def set_gauge(self, image: str, defect_id: int, gauge_mm: float | None) -> int:
+        """Note the width that was read on site with a crack gauge; None takes it away."""
+        return self._change(
+            image, defect_id, "set_gauge", lambda _, f: [replace(f, gauge_mm=gauge_mm)]
+        )
+
+    def mark_checked(self, image: str) -> int:
+        """Say that a person has checked the whole image, which accepts all that is found."""
+        with self._editing(image) as edit:
+            accepted = [
+                replace(f, origin="person", replaces=f.replaces or (f.category, _pixels_of(f)))
+                for f in edit.record.findings
+                if f.status == "found"
+            ]
+            return self._store(edit, "mark_checked", Decisions(accepted, checked=True))
+
+    def exclude(self, image: str, mask: np.ndarray) -> int:
+        """Shut out a part of an image, such as the sky or a neighbour's wall."""
+        with self._editing(image) as edit:
+            return self._store(edit, "exclude", Decisions(excluded=edit.regions_of(mask)))
 
     def undo(self, correction_id: int | None = None) -> int:
         """Take back a correction: by default, the latest one that still stands."""
@@ -146,7 +168,7 @@ class StoredSurvey(Survey):
                     f"Correction {later.correction_id} builds on it. Undo that first."
                 )
         with self._editing(last.image) as edit:
-            return self._store(edit, "undo", undoes=last.correction_id)
+            return self._store(edit, "undo", Decisions(), undoes=last.correction_id)
 
     @contextmanager
     def _editing(self, image: str) -> Iterator["_Edit"]:
@@ -170,20 +192,18 @@ class StoredSurvey(Survey):
             found_as, ever = before.replaces or (before.category, _pixels_of(before))
             first, *others = changed(edit, before)
             claim = found_as, Regions.union([ever, first.outline])
-            return self._store(
-                edit, action, [replace(first, origin="person", replaces=claim), *others]
-            )
+            versions = [replace(first, origin="person", replaces=claim), *others]
+            return self._store(edit, action, Decisions(versions))
 
     def _store(
         self,
         edit: "_Edit",
         action: str,
-        versions: Sequence[Finding] = (),
-        scale: Scale | None = None,
+        decided: Decisions,
         undoes: int | None = None,
     ) -> int:
         database, name = edit.folder.database, edit.entry.name
-        correction_id = database.correct(edit.entry, action, versions, scale, undoes)
+        correction_id = database.correct(edit.entry, action, decided, undoes)
         # Before the commit, so that nothing is stored that cannot be measured.
         result = size_image(
             database.record(name) or edit.record, OutputSettings.of(edit.folder.run)
