@@ -34,21 +34,34 @@ def print_totals(totals: Totals, folder: Path) -> int:
 
 
 def _print_summary(totals: Totals) -> None:
+    from crackkit.outputs.colours import KNOWN_AREAS
     from crackkit.outputs.page import figure
+    from crackkit.outputs.wording import area_totals, counted
 
     examined, failed, unit = totals.examined, len(totals.failed), totals.unit
-    print(f"Images:  {examined} examined, {totals.with_defects} with defects, {failed} failed")
-    print(f"Defects: {totals.defects}, with {figure(totals.crack_length)} {unit} of crack")
+    doubted = f"{totals.only_possible} with only possible ones, " * bool(totals.only_possible)
+    found = f"{totals.with_defects} with defects, {doubted}"
+    print(f"Images:  {examined} examined, {found}{failed} failed")
+    if examined:
+        print(f"Defects: {totals.defects}, with {figure(totals.crack_length)} {unit} of crack")
+    if areas := area_totals(totals):
+        parts = (f"{name} {area} in {counted(count, 'place')}" for name, count, area in areas)
+        print(f"Areas:   {'; '.join(parts)}")
     if totals.widest:
         image, crack = totals.widest
         bound = "at most " if crack.width_is_upper_bound else ""
         width = figure(getattr(crack, f"max_width_{unit}"))
         print(f"Widest:  {bound}{width} {unit}, in {image.image}")
+    if totals.possible:
+        possible = counted(totals.possible, "possible defect")
+        print(f"To check: {possible}, in no total. See possible.csv.")
+    if totals.checked:
+        print(f"Checked by a person: {totals.checked} of {counted(examined, 'image')}.")
     if totals.unmeasured:
         print(f"Cracks whose width the photo cannot give: {totals.unmeasured}.")
     if totals.doubtful:
         print(f"Too dark, bright or blurred to judge: {totals.doubtful}. The report lists them.")
-    if patches := ", ".join(sorted(totals.area_categories)):
+    if patches := ", ".join(sorted(totals.area_categories.keys() - KNOWN_AREAS.keys())):
         print(f"Measured as areas: {patches}. If one is a crack, add --crack-class NAME.")
     if kept := totals.kept_files:
         print(f"Changed by you, so left as they are: {_some(kept)}. Move one away to get it anew.")

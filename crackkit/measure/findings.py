@@ -70,9 +70,10 @@ def size_findings(
             line = measure_line(finding.line_xy, shape, scale, finding.category, finding.defect_id)
             parts.append(Measurement([line]))
         else:
-            # What a person outlined may touch other defects, which one set of regions cannot.
-            alone = finding.defect_id if finding.origin == "person" else 0
-            groups[finding.category, finding.trace is None, alone].append(finding)
+            # A rim is followed only round regions that do not touch. What a person outlined may
+            # touch any other defect, and a possible one may touch a found one.
+            apart = finding.defect_id if finding.origin == "person" else finding.status
+            groups[finding.category, apart if finding.trace is None else None].append(finding)
     for group in groups.values():
         given = {
             name: np.array([getattr(finding, name) for finding in group], object)
@@ -85,6 +86,7 @@ def size_findings(
     defects = sorted((d for part in parts for d in part.defects), key=lambda d: d.defect_id)
     for defect, finding in zip(defects, sorted(findings, key=lambda f: f.defect_id), strict=True):
         defect.category, defect.origin, defect.note = finding.category, finding.origin, finding.note
+        defect.gauge_mm = finding.gauge_mm
     branches = sorted((b for part in parts for b in part.branches), key=lambda b: b.defect_id)
     return Measurement(defects, branches)
 
@@ -105,7 +107,7 @@ def _rescaled(row: _Row, mm_per_px: float, scale: Scale) -> _Row:
     row = replace(row)
     for name in (field.name for field in fields(row)):
         stem, _, unit = name.rpartition("_")
-        if unit in ("mm", "mm2") and (in_px := getattr(row, f"{stem}_px")) is not None:
+        if unit in ("mm", "mm2") and (in_px := getattr(row, f"{stem}_px", None)) is not None:
             in_mm = in_px * mm_per_px ** (1 + (unit == "mm2"))
             if stem.endswith("_uncertainty"):
                 width_mm = getattr(row, name.replace("_uncertainty", ""))

@@ -2,6 +2,7 @@
 
 import bisect
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -19,6 +20,13 @@ _NARROW_TO_WIDE = np.array(
     [(0, 110, 255), (0, 200, 220), (40, 200, 40), (255, 215, 0), (255, 125, 0), (235, 0, 0)]
 )
 _CATEGORIES = ((200, 0, 255), (255, 90, 180), (120, 60, 255), (170, 0, 110), (225, 150, 255))
+# Unlike the widths' colours, and unlike what each defect looks like itself.
+KNOWN_AREAS: dict[str, Rgb] = {
+    "spalling": (135, 60, 255),
+    "rebar": (255, 130, 195),
+    "corrosion": (0, 150, 135),
+    "pothole": (195, 165, 255),
+}
 _NOT_MEASURED = (255, 0, 255)
 _USUAL_LIMITS = {"mm": (0.3, 1, 3, 6, 20), "px": (3, 5, 10, 20, 40)}
 
@@ -68,11 +76,22 @@ class WidthClasses:
         width = getattr(defect, f"{self.width}_width_{self.unit}")
         return bisect.bisect_left(self.limits, round(width, 9))
 
+    def stretch_number_of(self, defect: Defect) -> int | None:
+        """A crack's place in `stretch_names`, which tell an upper bound; None for an area."""
+        if (number := self.number_of(defect)) is None:
+            return None if defect.mean_width_px is None else 2 * len(self.limits) + 1
+        return number + len(self.limits) * bool(number and defect.width_is_upper_bound)
+
     def rgb_of(self, defect: Defect) -> Rgb:
         """The colour of a defect's class or, if it has none, of its kind."""
         if (number := self.number_of(defect)) is None:
             return category_rgb(widthless_kind(defect))
         return tuple(self.colours[number].tolist())
+
+
+def css(rgb: Iterable[int]) -> str:
+    """A colour as `#rrggbb`."""
+    return "#" + bytes(map(int, rgb)).hex()
 
 
 def widthless_kind(defect: Defect) -> str:
@@ -84,4 +103,6 @@ def category_rgb(category: str) -> Rgb:
     """For defects that have no width."""
     if category == NOT_MEASURED:
         return _NOT_MEASURED
+    if category in KNOWN_AREAS:
+        return KNOWN_AREAS[category]
     return _CATEGORIES[zlib.crc32(category.encode(errors="replace")) % len(_CATEGORIES)]

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import Any
 
-from crackkit.imaging.outlines import trace_outlines
 from crackkit.imaging.sampling import reduction
 from crackkit.io.views import View, blank_picture
 from crackkit.io.write import jpeg_bytes, regions_bytes
 from crackkit.outputs import overlay
+from crackkit.outputs.marks import Marks, close_ups, largest
 from crackkit.outputs.results import stored_result
 from crackkit.outputs.settings import OutputSettings
 from crackkit.outputs.sized import SizedImage, size_image
@@ -44,17 +44,16 @@ def image_outputs(
     if is_drawn:
         files[result_path("overlays", record.name, ".jpg")] = _overlay(image, view)
         count = _MOSAIC_CLOSE_UPS if record.is_mosaic else _CLOSE_UPS
-        defects = overlay.largest(image.result.defects, count)
+        defects = largest([d for d in image.result.defects if d.length_px is not None], count)
         # They show what the reduced picture is too coarse to.
         if view and defects and overlay_factor(record) > 1:
             path = result_path("close-ups", record.name, ".jpg")
-            files[path] = jpeg_bytes(overlay.close_ups(defects, record.shape, view.read))
+            files[path] = jpeg_bytes(close_ups(defects, record.shape, view.read))
             links["close_ups"] = [path, [defect.defect_id for defect in defects]]
     if image.place is not None:
         from crackkit.outputs.maps import map_files
 
-        rings = [trace_outlines(finding.outline)[0] for finding in image.findings]
-        maps = map_files(image.result.defects, image.branches, rings, image.place, image.classes)
+        maps = map_files(image, image.place)
         paths = {ending: result_path("gis", record.name, ending) for ending in maps}
         files |= {paths[ending]: content for ending, content in maps.items()}
         links["maps"] = [[path, ending.split(".")[1]] for ending, path in paths.items()]
@@ -95,10 +94,16 @@ def _overlay(image: SizedImage, view: View | None) -> bytes:
         branches[category_of[branch.defect_id]].append(branch)
     for finding in image.findings:
         outlines[finding.category] += [finding.outline] * finding.outline.count
-    for category, own in outlines.items():
+    if record.excluded is not None:
+        drawn.add_excluded(record.excluded)
+    drawn.add_possible(Regions.gathered([f.outline for f in image.possible if f.outline.count]))
+    # Cracks come last, since one may run through a spall.
+    for category, own in sorted(outlines.items(), key=lambda item: bool(branches[item[0]])):
         drawn.add_regions(Regions.gathered(own), category, branches[category])
     for finding in image.findings:
         if finding.line_xy is not None:
             drawn.add_line(finding.line_xy, finding.category)
-    drawn.add_marks(image.result.defects, record.scale)
+    drawn.add_target(record.scale)
+    outline_of = {f.defect_id: f.outline for f in (*image.findings, *image.possible)}
+    Marks(picture, factor).add(image.result, outline_of)
     return jpeg_bytes(picture, quality=80)

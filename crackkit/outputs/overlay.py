@@ -1,51 +1,26 @@
 """A photo with its defects drawn on, at a size that a page can hold."""
 
-import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from crackkit.imaging.tiles import Window
-from crackkit.measure import Branch, Defect, Scale
+from crackkit.measure import Branch, Scale
 from crackkit.measure.stretches import station_bands
 from crackkit.outputs.colours import WidthClasses, category_rgb
 from crackkit.structures.regions import Regions, ranges
 
 PHOTO_SIDE_PX = 2200
 MOSAIC_SIDE_PX = 4400
-CLOSE_UP_PX = 160
 
-_NUMBERED_DEFECTS = 15
-_MARK_RGB = (255, 255, 255)
 _TARGET_RGB = (0, 200, 120)
+_DASHES_RGB = np.array([(255, 255, 255), (20, 30, 70)], np.uint8)  # one shows on any surface
+_DASH_PENS = 4
+_TINT = 0.2
 _COLOUR_CELL_PX = 4  # of the picture: an outline takes the colour of the station nearest its cell
 
-
-def largest(defects: Sequence[Defect], count: int = _NUMBERED_DEFECTS) -> list[Defect]:
-    """The widest crack, and then the largest defects."""
-    widest = heapq.nlargest(1, defects, key=lambda d: d.max_width_px or 0)
-    return heapq.nlargest(
-        count,
-        defects,
-        key=lambda d: (d is widest[0] and bool(d.max_width_px), d.area_px or d.length_px or 0),
-    )
-
-
-def close_ups(
-    defects: Sequence[Defect], shape: tuple[int, int], read: Callable[[Window], np.ndarray]
-) -> np.ndarray:
-    """A column of squares of the unreduced photo, each centred on a defect's marked point."""
-    column = np.full((len(defects), CLOSE_UP_PX, CLOSE_UP_PX, 3), 240, np.uint8)
-    for square, defect in zip(column, defects, strict=True):
-        left, top = (round(at) - CLOSE_UP_PX // 2 for at in defect.marked_xy())
-        rows, columns = (
-            slice(max(start, 0), min(start + CLOSE_UP_PX, side))
-            for start, side in zip((top, left), shape, strict=True)
-        )
-        part = read((rows, columns))
-        square[rows.start - top :, columns.start - left :][: len(part), : part.shape[1]] = part
-    return column.reshape(-1, CLOSE_UP_PX, 3)
+_Pixels = tuple[np.ndarray, np.ndarray]  # rows and columns
 
 
 class Overlay:
@@ -59,23 +34,43 @@ class Overlay:
         self._is_filled, self._pen_px = is_filled, 1 + max(picture.shape) // 1200
 
     def add_regions(self, regions: Regions, category: str, branches: Sequence[Branch]) -> None:
-        """With branches, the colour follows the crack's width along its length."""
+        """With branches, the colour follows the crack's width. Without, the area is tinted."""
         if not regions.count:
             return
-        (height, width), factor, pen_px = self.picture.shape[:2], self.factor, self._pen_px
-        rows = (regions.rows // factor).clip(max=height - 1)
-        lefts, lasts = (
-            (x // factor).clip(max=width - 1) for x in (regions.lefts, regions.rights - 1)
-        )
-        drawn = ranges(rows * width + lefts, lasts - lefts + 1)
-        if not self._is_filled:
-            inside = np.zeros((height, width), np.uint8)
-            inside.put(drawn, 1)
-            grown = cv2.dilate(inside, np.ones((2 * pen_px + 1,) * 2, np.uint8))
-            grown.put(drawn, 0)
-            drawn = np.flatnonzero(grown.view(bool))
+        window, inside = self._inside(regions.rows, regions.lefts, regions.rights)
+        drawn = self._pixels(window, inside if self._is_filled else self._rim(inside))
+        if not branches:
+            part = self.picture[window]
+            tint = np.column_stack(
+                [(1 - _TINT) * np.eye(3), _TINT * np.array(category_rgb(category))]
+            )
+            cv2.copyTo(cv2.transform(part, tint), inside, part)
         colours = self._width_colours(drawn, branches) if branches else category_rgb(category)
-        self.picture.reshape(-1, 3)[drawn] = colours
+        self.picture[drawn] = colours
+
+    def add_possible(self, regions: Regions) -> None:
+        """Outline possible defects with light and dark dashes, in no band's colour."""
+        if regions.count:
+            window, inside = self._inside(regions.rows, regions.lefts, regions.rights)
+            rows, columns = self._pixels(window, self._rim(inside))
+            # Cells that are not square, so that a diagonal crack is dashed too.
+            dash_px = _DASH_PENS * self._pen_px
+            dashes = rows // dash_px + columns // (dash_px + self._pen_px)
+            self.picture[rows, columns] = _DASHES_RGB[dashes % 2]
+
+    def add_excluded(self, regions: Regions) -> None:
+        """Dim and hatch the part that a person shut out."""
+        is_shown = regions.rows % self.factor == 0
+        if not is_shown.any():
+            return
+        window, inside = self._inside(
+            *(runs[is_shown] for runs in (regions.rows, regions.lefts, regions.rights))
+        )
+        part, pen_px = self.picture[window], self._pen_px
+        hatched, (height, width) = cv2.convertScaleAbs(part, alpha=0.45), inside.shape
+        for left in range(-height, width, 16 * pen_px):
+            cv2.line(hatched, (left, height), (left + height, 0), (200, 200, 200), 1)
+        cv2.copyTo(hatched, inside, part)
 
     def add_line(self, points_xy: np.ndarray, category: str) -> None:
         """Draw a labeller's line through (n, 2) points of the full-size image."""
@@ -83,16 +78,34 @@ class Overlay:
         colour = category_rgb(category)
         cv2.polylines(self.picture, [line], False, colour, 2 * self._pen_px, cv2.LINE_AA)
 
-    def add_marks(self, defects: Sequence[Defect], scale: Scale | None) -> None:
-        """Number the largest defects, and outline the printed target if the scale has one."""
+    def add_target(self, scale: Scale | None) -> None:
+        """Outline the printed target, if the scale has one."""
         if scale is not None and scale.covered_xy is not None:
             rim = (scale.covered_xy / self.factor).astype(np.int32)
             cv2.polylines(self.picture, [rim], True, _TARGET_RGB, self._pen_px)
-        for defect in largest(defects):
-            self._box_break_out(defect)
-            self._number(defect)
 
-    def _width_colours(self, pixels: np.ndarray, branches: Sequence[Branch]) -> np.ndarray:
+    def _inside(
+        self, rows: np.ndarray, lefts: np.ndarray, rights: np.ndarray
+    ) -> tuple[Window, np.ndarray]:
+        """The part of the picture round these runs, and a mask of them in it."""
+        (height, width), margin_px = self.picture.shape[:2], self._pen_px
+        rows = (rows // self.factor).clip(max=height - 1)
+        lefts, lasts = ((x // self.factor).clip(max=width - 1) for x in (lefts, rights - 1))
+        top, left = (max(int(at.min()) - margin_px, 0) for at in (rows, lefts))
+        window = np.s_[top : rows.max() + margin_px + 1, left : lasts.max() + margin_px + 1]
+        inside: np.ndarray = np.zeros(self.picture[window].shape[:2], np.uint8)
+        inside.put(ranges((rows - top) * inside.shape[1] + lefts - left, lasts - lefts + 1), 1)
+        return window, inside
+
+    def _rim(self, inside: np.ndarray) -> np.ndarray:
+        grown = cv2.dilate(inside, np.ones((2 * self._pen_px + 1,) * 2, np.uint8))
+        return np.subtract(grown, inside, out=grown)
+
+    def _pixels(self, window: Window, mask: np.ndarray) -> _Pixels:
+        rows, columns = np.divmod(np.flatnonzero(mask.view(bool)), mask.shape[1])
+        return rows + window[0].start, columns + window[1].start
+
+    def _width_colours(self, pixels: _Pixels, branches: Sequence[Branch]) -> np.ndarray:
         stations = np.concatenate([branch.profile for branch in branches])
         grid = [side // _COLOUR_CELL_PX + 1 for side in self.picture.shape[:2]]
         x, y = (stations[:, :2] / (self.factor * _COLOUR_CELL_PX)).astype(int).T
@@ -105,34 +118,6 @@ class Overlay:
         _, nearest = cv2.distanceTransformWithLabels(
             (numbers == 0).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
-        rows, columns = np.divmod(pixels, self.picture.shape[1])
+        rows, columns = pixels
         station = nearest[rows // _COLOUR_CELL_PX, columns // _COLOUR_CELL_PX] - 1
         return self._classes.stretch_colours.take(numbers[numbers > 0].take(station) - 1, axis=0)
-
-    def _box_break_out(self, defect: Defect) -> None:
-        """Mark a crack's widest break-out, if it is wider than the crack."""
-        x, y, width_px = defect.break_out_x_px, defect.break_out_y_px, defect.break_out_width_px
-        if x is None or y is None or (width_px or 0) <= (defect.max_width_px or 0):
-            return
-        centre = round(x / self.factor), round(y / self.factor)
-        side_px = round(12 * self._pen_px + (width_px or 0) / self.factor)
-        for colour, thickness in (((0, 0, 0), self._pen_px + 2), (_MARK_RGB, self._pen_px)):
-            cv2.drawMarker(self.picture, centre, colour, cv2.MARKER_SQUARE, side_px, thickness)
-
-    def _number(self, defect: Defect) -> None:
-        """Ring a crack's widest point, and put the defect's id beside it."""
-        picture, factor = self.picture, self.factor
-        size = max(max(picture.shape) / 1700, 0.4)
-        x, y = defect.marked_xy()
-        centre = round(x / factor), round(y / factor)
-        radius_px = round(12 * size + (defect.max_width_px or 0) / factor / 2)
-        text, font, pen_px = str(defect.defect_id), cv2.FONT_HERSHEY_SIMPLEX, round(2 * size)
-        (width, height), _ = cv2.getTextSize(text, font, size, pen_px)
-        origin = (
-            min(centre[0] + radius_px, picture.shape[1] - width - 2),
-            max(centre[1] - radius_px, height + 2),
-        )
-        for colour, thickness in (((0, 0, 0), pen_px + 2), (_MARK_RGB, pen_px)):
-            if defect.max_width_x_px is not None:
-                cv2.circle(picture, centre, radius_px, colour, thickness, cv2.LINE_AA)
-            cv2.putText(picture, text, origin, font, size, colour, thickness, cv2.LINE_AA)

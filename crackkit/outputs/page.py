@@ -9,6 +9,7 @@ from urllib.parse import quote
 import jinja2
 
 from crackkit.io.files import replacing
+from crackkit.outputs.failures import plain_failure
 
 
 def write_page(path: Path, template: Path, **context: Any) -> None:
@@ -34,6 +35,7 @@ def _environment(folder: Path) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"figure": figure, "as_url": as_url}
+    environment.globals["plain_failure"] = plain_failure
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 

@@ -8,6 +8,7 @@ from crackkit.errors import CrackkitError
 from crackkit.measure.bands import WidthBands
 
 LABEL_OUTPUTS = {"labelme": "labelme", "coco": "coco.json"}  # by format
+CAD_FOLDER = "cad"
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class OutputSettings:
         """The files and folders at the result folder's top."""
         has_model = self.mask_values is not None
         tables = ["images", "defects", "branches", "bands"]
-        tables += ["profiles"] * self.profiles + ["verdicts"] * has_model
+        tables += ["profiles"] * self.profiles + ["verdicts", "possible"] * has_model
         others = [*["masks"] * has_model, "overlays", "close-ups", "report.html"]
         return [*(f"{table}.csv" for table in tables), *others, *["gis"] * has_model]
 

@@ -1,6 +1,7 @@
 """An image's record, measured at its scale: what every table and picture is made from."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,7 +29,8 @@ class SizedImage:
         record: As it is stored, with its corrections.
         result: Its rows of the tables.
         findings: Those that count, one for each of the result's defects.
-        branches: Of all its cracks.
+        possible: One for each of the result's possible defects.
+        branches: Of the cracks that count.
         classes: The width bands, or the fixed steps, in its unit.
         place: A mosaic's place on the map.
     """
@@ -36,13 +38,14 @@ class SizedImage:
     record: ImageRecord
     result: ImageResult
     findings: list[Finding]
+    possible: list[Finding]
     branches: list[Branch]
     classes: WidthClasses
     place: "Georeference | None"
 
 
 def size_image(record: ImageRecord, settings: OutputSettings) -> SizedImage:
-    """Measure the findings that count. No photo is needed."""
+    """Measure the findings that count, and the possible ones. No photo is needed."""
     scale, migrated = record.scale, record.migrated or {}
     result = ImageResult(
         record.name,
@@ -52,37 +55,42 @@ def size_image(record: ImageRecord, settings: OutputSettings) -> SizedImage:
         quality=record.quality,
         taken=record.taken,
         crs=migrated.get("crs"),
+        checked=record.checked,
     )
+    if record.excluded is not None:
+        result.excluded_percent = 100 * float(record.excluded.areas_px().sum()) / prod(record.shape)
     if scale is not None:
         result.mm_per_px, result.scale_source = scale.mm_per_px, scale.source
         result.scale_uncertainty_percent = 100 * scale.relative_uncertainty or None
-    findings = sorted(
-        (finding for finding in record.findings if _counts(finding, record, settings.min_area_px)),
+    listed = sorted(
+        (f for f in record.findings if _is_listed(f, record, settings.min_area_px)),
         key=lambda finding: finding.defect_id,
     )
     is_rescaled = migrated.get("scale") != [result.mm_per_px, result.scale_source]
     is_rescaled |= bool(result.scale_uncertainty_percent)
-    found = size_findings(
-        findings, record.shape, scale, settings.travel_deg, is_rescaled=is_rescaled
-    )
-    result.defects = found.defects
-    for defect in found.defects:
+    sized = size_findings(listed, record.shape, scale, settings.travel_deg, is_rescaled=is_rescaled)
+    findings, possible = ([f for f in listed if f.status == s] for s in ("found", "possible"))
+    counted = {finding.defect_id for finding in findings}
+    for defect in sized.defects:
+        (result.defects if defect.defect_id in counted else result.possible).append(defect)
         if defect.mean_width_px is None:
             defect.quality = record.quality
-    cracks: list[Defect | Branch] = [*found.defects, *found.branches]
+    branches = [branch for branch in sized.branches if branch.defect_id in counted]
+    cracks: list[Defect | Branch] = [*result.defects, *branches]
     for crack in cracks:
         bands = settings.bands if has_sound_width(crack) else None
         crack.width_band = bands.band(crack) if bands else None
     classes = WidthClasses.of(settings.bands, result.unit)
-    result.bands = band_lengths(found.branches, classes.limits, classes.bands, classes.unit)
+    result.bands = band_lengths(branches, classes.limits, classes.bands, classes.unit)
     result.verdicts = _verdicts(record, result.defects, list(settings.mask_values or ()))
-    return SizedImage(record, result, findings, found.branches, classes, _placed(record, result))
+    place = _placed(record, result)
+    return SizedImage(record, result, findings, possible, branches, classes, place)
 
 
-def _counts(finding: Finding, record: ImageRecord, min_area_px: int) -> bool:
+def _is_listed(finding: Finding, record: ImageRecord, min_area_px: int) -> bool:
     outline = finding.outline
-    if finding.status != "found" or finding.origin == "person" or not outline.count:
-        return finding.status == "found"
+    if finding.status == "rejected" or finding.origin == "person" or not outline.count:
+        return finding.status != "rejected"
     if min_area_px > 1 and outline.areas_px()[0] < min_area_px:
         return False
     if record.scale is None or (card_xy := record.scale.covered_xy) is None:
@@ -112,9 +120,10 @@ def _verdicts(record: ImageRecord, defects: list[Defect], categories: list[str])
 
 def _placed(record: ImageRecord, result: ImageResult) -> "Georeference | None":
     """Give the image and its defects their latitudes and longitudes."""
+    defects = [*result.defects, *result.possible]
     if record.position:
         result.latitude, result.longitude = record.position
-        for defect in result.defects:
+        for defect in defects:
             if defect.latitude is None and not record.is_mosaic:
                 defect.latitude, defect.longitude = record.position
     if record.georeference is None:
@@ -125,8 +134,8 @@ def _placed(record: ImageRecord, result: ImageResult) -> "Georeference | None":
     result.crs = place.cad_crs.to_string()
     if place.is_on_earth:
         middle_xy = (record.shape[1] - 1) / 2, (record.shape[0] - 1) / 2
-        points_xy = np.array([middle_xy, *(d.marked_xy() for d in result.defects)]) + 0.5
-        things: list[ImageResult | Defect] = [result, *result.defects]
+        points_xy = np.array([middle_xy, *(d.marked_xy() for d in defects)]) + 0.5
+        things: list[ImageResult | Defect] = [result, *defects]
         for thing, degrees in zip(things, place.to_degrees(points_xy).tolist(), strict=True):
             thing.longitude, thing.latitude = degrees
     return place

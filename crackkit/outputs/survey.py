@@ -4,13 +4,16 @@ from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from crackkit.cores import core_count
 from crackkit.io.views import opened_view
+from crackkit.outputs.details import read_details
 from crackkit.outputs.image_files import has_outlines, image_outputs
-from crackkit.outputs.results import restored
-from crackkit.outputs.settings import OutputSettings
+from crackkit.outputs.overview import Overview
+from crackkit.outputs.results import is_of_old_layout, restored
+from crackkit.outputs.settings import CAD_FOLDER, OutputSettings
 from crackkit.outputs.sized import size_image
 from crackkit.outputs.survey_page import write_report
 from crackkit.outputs.tables import write_tables
@@ -26,7 +29,12 @@ _MOST_THREADS = 4
 
 
 def write_survey(
-    folder: ResultFolder, labels: Collection[str] = (), *, checks_files: bool = False
+    folder: ResultFolder,
+    labels: Collection[str] = (),
+    *,
+    checks_files: bool = False,
+    dxf: bool = False,
+    pdf: Path | None = None,
 ) -> Totals:
     """Make again what is outdated, and then write the tables and the page.
 
@@ -34,8 +42,11 @@ def write_survey(
         folder: The survey.
         labels: The formats of label files to write too.
         checks_files: Whether to look for images whose files are missing or damaged as well.
+        dxf: Whether to draw the photos for CAD. A folder that has such drawings gets them anyway.
+        pdf: Where to write the report as a PDF too.
     """
     settings, database, key = OutputSettings.of(folder.run), folder.database, result_key(folder.run)
+    details = read_details(folder.path)
     due = [
         entry
         for entry in database.entries()
@@ -43,19 +54,27 @@ def write_survey(
         and (
             database.is_outdated(entry.name, key)
             or (checks_files and not folder.files.are_whole(entry.name))
+            or (checks_files and is_of_old_layout(database.result(entry.name)))
         )
     ]
     old_pictures = list(_make_again(folder, due, settings, key))
     write_tables(folder, settings)
-    with folder.files.writing("report.html") as scratch:
-        totals = write_report(
-            scratch, folder.run, settings.bands, lambda: (restored(*r) for r in database.results())
-        )
+    overview = Overview(folder.run, (restored(*row)[0] for row in database.results()))
+    totals = overview.totals
+    totals.kept_files, totals.old_pictures = folder.files.kept, old_pictures
+    write_report(folder, overview, details)
     if labels:
         from crackkit.outputs.label_files import write_labels
 
         write_labels(folder, labels)
-    totals.kept_files, totals.old_pictures = folder.files.kept, old_pictures
+    if dxf or ((folder.path / CAD_FOLDER).exists() and folder.files.under([CAD_FOLDER])):
+        from crackkit.outputs.cad import write_photo_drawings
+
+        write_photo_drawings(folder, settings)
+    if pdf is not None:
+        from crackkit.outputs.pdf.document import write_pdf
+
+        write_pdf(pdf, folder, overview, details)
     return totals
 
 
@@ -93,7 +112,9 @@ def _make_again(
                     gone = set(files.of(entry.name)) - contents.keys()
                     files.remove(path for path in gone if path.startswith("close-ups/"))
                 else:
-                    is_current = earlier is None and _is_as_migrated(record, key)
+                    is_current = (earlier is None and _is_as_migrated(record, key)) or (
+                        not database.is_outdated(entry.name, key) and files.are_whole(entry.name)
+                    )
                     page = (earlier or record.migrated or result)["page"]
                     result["page"]["close_ups"] = page["close_ups"]
                     yield from [] if is_current else [entry.name]
@@ -109,5 +130,6 @@ def _is_as_migrated(record: ImageRecord, key: str) -> bool:
     return (
         migrated.get("key") == key
         and migrated["scale"] == ([scale.mm_per_px, scale.source] if scale else [None, None])
+        and record.excluded is None
         and all(finding.origin != "person" for finding in record.findings)
     )

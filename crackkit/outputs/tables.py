@@ -7,7 +7,13 @@ from decimal import Decimal
 from typing import Any
 
 from crackkit.io.csv_files import Table
-from crackkit.outputs.results import BAND_COLUMNS, BRANCH_COLUMNS, IMAGE_COLUMNS, restored
+from crackkit.outputs.results import (
+    BAND_COLUMNS,
+    BRANCH_COLUMNS,
+    IMAGE_COLUMNS,
+    defect_row,
+    restored,
+)
 from crackkit.outputs.settings import OutputSettings
 from crackkit.outputs.sized import size_image
 from crackkit.store.database import Entry
@@ -21,8 +27,9 @@ STATUS_COLUMNS = ["image", "status", "error"]  # with which every command's imag
 _READINGS = [basis.name.lower() for basis in WidthBasis]
 _TOTALS = ["defects", *ImageResult("").totals()]
 _HEADERS = {
-    "images": [*STATUS_COLUMNS, *_TOTALS, *IMAGE_COLUMNS],
+    "images": [*STATUS_COLUMNS, *_TOTALS, *IMAGE_COLUMNS, "possible"],
     "defects": ["image", *DEFECT_COLUMNS],
+    "possible": ["image", *DEFECT_COLUMNS],
     "branches": ["image", *BRANCH_COLUMNS],
     "bands": ["image", *BAND_COLUMNS],
     "profiles": ["image", "defect_id", "branch_id", *PROFILE_COLUMNS, "reading"],
@@ -37,16 +44,19 @@ def write_tables(folder: ResultFolder, settings: OutputSettings) -> None:
         rows: dict[str, Iterable[Sequence[Any]]]
         if entry.error is not None:
             rows = {
-                "images": [[None] * (len(_TOTALS) + len(IMAGE_COLUMNS))],
+                "images": [[None] * (len(_HEADERS["images"]) - len(STATUS_COLUMNS))],
                 "verdicts": [[name, None, None, None] for name in settings.mask_values or ()],
             }
         else:
             image, _ = restored(entry, stored)
-            (facts,) = _with_positions([list(stored["image"].values())], IMAGE_COLUMNS)
+            (facts,) = _with_positions([[getattr(image, k) for k in IMAGE_COLUMNS]], IMAGE_COLUMNS)
             rows = {name: stored[name] for name in ("bands", "verdicts")}
             rows["branches"] = json.loads(stored["branches"])
-            rows["images"] = [[len(image.defects), *image.totals().values(), *facts]]
-            rows["defects"] = _with_positions(stored["defects"], DEFECT_COLUMNS)
+            rows["images"] = [
+                [len(image.defects), *image.totals().values(), *facts, len(image.possible)]
+            ]
+            for name, defects in (("defects", image.defects), ("possible", image.possible)):
+                rows[name] = _with_positions([list(defect_row(d)) for d in defects], DEFECT_COLUMNS)
             if settings.profiles and (record := folder.database.record(entry.name)):
                 rows["profiles"] = _stations(record, settings)
         for name, table in tables.items():

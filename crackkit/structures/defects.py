@@ -46,10 +46,14 @@ class Sizes:
     photo_width_share: float | None = None
     mask_mean_width_px: float | None = None
 
+    def area(self, unit: str) -> float | None:
+        """Its area in the square of `unit`, which is `mm` or `px`."""
+        return self.area_mm2 if unit == "mm" else self.area_px
+
 
 @dataclass(kw_only=True, slots=True)
 class Defect(Sizes):
-    """One connected defect: a row of defects.csv."""
+    """One connected defect: a row of defects.csv or of possible.csv."""
 
     defect_id: int
     category: str
@@ -82,6 +86,7 @@ class Defect(Sizes):
     break_out_y_px: float | None = None
     origin: str | None = None
     note: str | None = None
+    gauge_mm: float | None = None
 
     def marked_xy(self) -> tuple[float, float]:
         """A crack's widest point, or else the middle of the box."""

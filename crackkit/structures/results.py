@@ -1,5 +1,6 @@
 """What a run returns."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +20,11 @@ class Verdict:
 
 @dataclass
 class ImageResult:
-    """One input: its row of images.csv, with its defects, verdicts and lengths by band."""
+    """One input: its row of images.csv, with its defects, verdicts and lengths by band.
+
+    `possible` holds what a person should look at. It counts in no total, but an image that has
+    any is not clean.
+    """
 
     image: str
     error: str | None = None
@@ -37,6 +42,9 @@ class ImageResult:
     bands: list[BandLength] = field(default_factory=list)
     scale_uncertainty_percent: float | None = None
     taken: str | None = None
+    possible: list[Defect] = field(default_factory=list)
+    checked: bool = False  # whether a person has checked the whole image
+    excluded_percent: float | None = None  # the share of it that a person shut out
 
     @property
     def status(self) -> str:
@@ -63,15 +71,34 @@ class ImageResult:
         return totals
 
 
+@dataclass
+class AreaTotal:
+    """The area defects of one category: how many there are, and their area by unit."""
+
+    count: int = 0
+    areas: dict[str, float] = field(default_factory=lambda: {"px": 0.0, "mm": 0.0})
+
+
 class Totals:
     """Of a run, gathered an image at a time. If any image has a scale, those without are left
-    out of the length and the widest."""
+    out of the length, the areas and the widest.
+
+    Attributes:
+        possible: How many possible defects there are. They are in no other figure.
+        only_possible: The images that have possible defects and no others.
+        checked: The images that a person has checked whole.
+        confirmed: The defects that a person accepted, changed or added.
+        partly_excluded: The images of which a person shut out a part.
+        area_categories: The totals of each category that is measured as an area.
+    """
 
     def __init__(self, images: Iterable[ImageResult] = ()) -> None:
         self.examined = self.with_defects = self.defects = self.doubtful = self.scaled = 0
         self.unmeasured = 0  # cracks whose width sets no band and no headline
         self.failed: list[ImageResult] = []
-        self.area_categories: set[str] = set()
+        self.possible = self.only_possible = 0
+        self.checked = self.confirmed = self.partly_excluded = 0
+        self.area_categories: dict[str, AreaTotal] = defaultdict(AreaTotal)
         self.kept_files: list[str] = []  # that the user changed, and that were left as they are
         self.old_pictures: list[str] = []  # images that could not be drawn again without the photo
         self._lengths = {"px": 0.0, "mm": 0.0}
@@ -90,14 +117,21 @@ class Totals:
         self.defects += len(image.defects)
         self.doubtful += bool(image.quality)
         self.scaled += unit == "mm"
+        self.possible += len(image.possible)
+        self.only_possible += bool(image.possible and not image.defects)
+        self.checked += image.checked
+        self.partly_excluded += image.excluded_percent is not None
         for defect in image.defects:
+            self.confirmed += defect.origin == "person"
             self._lengths[unit] += getattr(defect, f"length_{unit}") or 0
             width = getattr(defect, f"max_width_{unit}")
             if has_sound_width(defect) and width > self._widest.get(unit, (0,))[0]:
                 self._widest[unit] = width, image, defect
             self.unmeasured += defect.mean_width_px is not None and not has_sound_width(defect)
             if defect.perimeter_px is not None:
-                self.area_categories.add(defect.category)
+                total = self.area_categories[defect.category]
+                total.count += 1
+                total.areas[unit] += defect.area(unit) or 0
 
     @property
     def unit(self) -> str:
@@ -138,6 +172,11 @@ class Survey:
     def defects(self) -> list[Defect]:
         """Of all images."""
         return [defect for image in self.images for defect in image.defects]
+
+    @property
+    def possible(self) -> list[Defect]:
+        """What a person should look at, of all images. It counts in no total."""
+        return [defect for image in self.images for defect in image.possible]
 
     @property
     def cracks(self) -> list[Defect]:

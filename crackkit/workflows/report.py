@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,15 @@ from crackkit.batch.inputs import Paths, find_inputs
 from crackkit.errors import CrackkitError
 from crackkit.io.read import IMAGE_SUFFIXES, read_photo
 from crackkit.measure.masks import require_countable
+from crackkit.outputs.details import (
+    DETAILS_FILE,
+    ReportDetails,
+    load_details,
+    logo_png,
+    read_details,
+    store_logo,
+    write_details,
+)
 from crackkit.outputs.settings import LABEL_OUTPUTS, OutputSettings, label_outputs
 from crackkit.outputs.survey import write_survey
 from crackkit.scales.source import Photo
@@ -42,6 +51,9 @@ def report(
     profiles: bool | None = None,
     labels: str | Collection[str] = (),
     photos: Paths | None = None,
+    details: ReportDetails | str | Path | None = None,
+    pdf: str | Path | None = None,
+    dxf: bool = False,
 ) -> Totals | None:
     """Make a result folder's tables, pictures and page again, with its corrections. No model runs.
 
@@ -58,12 +70,17 @@ def report(
         profiles: Whether to write profiles.csv.
         labels: "labelme", "coco" or both. Those that the folder has are written in any case.
         photos: Where the photos are, if they have moved. Only pictures and new widths need them.
+        details: The title, structure, logo and so on, or a file of them. They replace the
+            folder's details.toml.
+        pdf: A file to write the report to as well, as a document to print and sign.
+        dxf: Whether to draw each photo that has a scale for CAD, in the folder `cad`.
 
     Returns:
         The totals of an `inspect` or `measure` survey; None for `screen` and `triage`.
 
     Raises:
         CrackkitError: If the run is unfinished, or a setting cannot hold. Nothing is changed then.
+            Also if a name cannot be printed in the PDF; all other outputs are written then.
     """
     labels = [labels] if isinstance(labels, str) else list(labels)
     given = {"bands": bands, "travel_deg": travel_deg, "min_area_px": min_area_px}
@@ -75,28 +92,57 @@ def report(
     if options.scale or scale_error_percent:
         options.require_scale()
         chosen |= {"scale": options.scale, "scale_error_percent": scale_error_percent}
+    if pdf is not None:
+        from crackkit.outputs.pdf.document import require_replaceable
+
+        require_replaceable(pdf := Path(pdf))
     with opened_folder(Path(folder)) as opened:
         if not opened.run.get("finished"):
             raise CrackkitError(f"The run in {folder} is unfinished. Run its command again first.")
         if photos is not None:
             relocate(opened.database, find_inputs(photos, IMAGE_SUFFIXES))
         if not is_survey(opened.run):
-            _report_tiles(opened, is_plain=not (chosen or labels))
+            _report_tiles(opened, is_plain=not (chosen or labels or details or pdf or dxf))
             return None
+        new_details = _checked_details(opened.path, details)
+        if dxf and not options.scale and not any(_have_scales(opened)):
+            raise CrackkitError("A drawing is in millimetres. Give a scale, such as --mm-per-px.")
         _change_settings(opened, options, chosen, labels)
+        if new_details is not None:
+            logo = new_details.logo and store_logo(opened.path, opened.path / new_details.logo)
+            write_details(opened.path, replace(new_details, logo=logo))
         # Label files point at their photos, which a migrated survey may not know.
         knows_photos = any(entry.source for entry in opened.database.entries())
         own = opened.run["editable_outputs"] if knows_photos else ()
         formats = [
             n for n, top in LABEL_OUTPUTS.items() if top in own and (opened.path / top).exists()
         ]
-        return write_survey(opened, {*labels, *formats}, checks_files=True)
+        return write_survey(opened, {*labels, *formats}, checks_files=True, dxf=dxf, pdf=pdf)
+
+
+def _checked_details(
+    folder: Path, given: ReportDetails | str | Path | None
+) -> ReportDetails | None:
+    """Read the details and their logo before anything changes. None if the folder's own stay."""
+    if isinstance(given, str | Path):
+        is_own = Path(given).resolve() == (folder / DETAILS_FILE).resolve()
+        given = None if is_own and Path(given).exists() else load_details(given)
+    if logo := (given or read_details(folder)).logo:
+        logo_png(folder / logo)
+    return given
+
+
+def _have_scales(folder: ResultFolder) -> Iterator[bool]:
+    return (folder.database.has_scale(e) for e in folder.database.entries() if e.error is None)
 
 
 def _report_tiles(folder: ResultFolder, *, is_plain: bool) -> None:
     command = folder.run["command"]
     if not is_plain:
-        raise CrackkitError(f"{folder.path} is from `{command}`, which measures nothing to set.")
+        raise CrackkitError(
+            f"{folder.path} is from `{command}`, which measures nothing to set. "
+            "Leave out the options, or give a folder from `inspect` or `measure`."
+        )
     if command == "screen":
         from crackkit.workflows.screen import write_screening
 
@@ -128,7 +174,7 @@ def _change_settings(
     if settings["min_area_px"] < was["min_area_px"]:
         for entry in entries:
             _promote_specks(folder, entry, settings)
-    if "bands" in chosen and not all(database.has_scale(entry) for entry in entries):
+    if "bands" in chosen and not all(_have_scales(folder)):
         raise CrackkitError("Width bands are in millimetres. Give a scale, such as --mm-per-px.")
     editable = sorted({*run.get("editable_outputs", ()), *label_outputs(labels)})
     changed = run | {"format_version": FORMAT_VERSION, "settings": settings}

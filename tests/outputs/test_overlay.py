@@ -2,7 +2,8 @@ import numpy as np
 
 from crackkit.measure import measure_mask
 from crackkit.outputs.colours import WidthClasses
-from crackkit.outputs.overlay import CLOSE_UP_PX, Overlay, close_ups
+from crackkit.outputs.marks import CLOSE_UP_PX, close_ups
+from crackkit.outputs.overlay import Overlay
 from crackkit.structures.regions import find_regions
 from tests.builders import bar, photo_of
 

@@ -1,0 +1,1 @@
+"""The report as a PDF, made from a result folder alone."""
