@@ -1,7 +1,8 @@
 """Which of an image's defects are singled out, with their numbers, rings and close-ups."""
 
 import heapq
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ NUMBERED_DEFECTS, NUMBERED_POSSIBLE = 15, 8
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _LONGEST_NAME = 16
+_MOST_STEPS_AWAY = 4
 
 _Box = tuple[int, int, int, int]  # left, top, right and bottom
 
@@ -58,8 +60,9 @@ class Marks:
         self._picture, self._factor = picture, factor
         self._size = max(max(picture.shape) / 1300, 0.4)
         self._pen_px = round(2 * self._size)
-        self._inks = ((0, 0, 0), self._pen_px + 2), ((255, 255, 255), self._pen_px)
+        self._inks = ((0, 0, 0), 2 * self._pen_px + 1), ((255, 255, 255), self._pen_px)
         self._taken: list[_Box] = []
+        self._named: set[str] = set()
 
     def add(self, image: ImageResult, outlines: Mapping[int, Regions]) -> None:
         """Number the largest defects, given their outlines by id. A possible one gets a `?`."""
@@ -70,10 +73,10 @@ class Marks:
                 radius_px = round(9 * self._size + (defect.max_width_px or 0) / self._factor / 2)
                 for colour, pen_px in self._inks:
                     cv2.circle(self._picture, centre, radius_px, colour, pen_px, cv2.LINE_AA)
-            self._write(f"{defect.defect_id}{_area_name(defect)}", centre, radius_px)
+            self._write(self._label(defect, ""), centre, radius_px)
         for defect in largest(image.possible, NUMBERED_POSSIBLE):
             centre = self._place(defect, outlines[defect.defect_id])
-            self._write(f"{defect.defect_id}{_area_name(defect)}?", centre, 2 * self._pen_px)
+            self._write(self._label(defect, "?"), centre, 2 * self._pen_px)
 
     def _place(self, defect: Defect, outline: Regions) -> tuple[int, int]:
         x, y = defect.marked_xy()
@@ -91,25 +94,35 @@ class Marks:
         for colour, pen_px in self._inks:
             cv2.drawMarker(self._picture, centre, colour, cv2.MARKER_SQUARE, side_px, pen_px)
 
+    def _label(self, defect: Defect, ending: str) -> str:
+        """The largest area of each kind is named too, if OpenCV's font has the letters."""
+        name = defect.category
+        is_named = defect.perimeter_px is not None and name.isascii() and len(name) <= _LONGEST_NAME
+        if not is_named or name + ending in self._named:
+            return f"{defect.defect_id}{ending}"
+        self._named.add(name + ending)
+        return f"{defect.defect_id} {name}{ending}"
+
     def _write(self, text: str, centre: tuple[int, int], gap_px: int) -> None:
-        """At the corner of the point where it covers the fewest earlier numbers."""
-        (width, height), _ = cv2.getTextSize(text, _FONT, self._size, self._pen_px + 2)
+        """At a corner of the point or, where those are taken, further off with a line to it."""
+        (width, height), _ = cv2.getTextSize(text, _FONT, self._size, self._inks[0][1])
         (x, y), (rows, columns) = centre, self._picture.shape[:2]
-        lefts = (max(min(at, columns - width - 2), 0) for at in (x + gap_px, x - gap_px - width))
-        tops = [max(min(at, rows - height - 4), 2) for at in (y - gap_px - height, y + gap_px)]
-        boxes = [(left, top, left + width, top + height) for left in lefts for top in tops]
-        box = min(boxes, key=lambda box: sum(_overlap(box, other) for other in self._taken))
-        self._taken.append(box)
-        origin = box[0], box[3]
+
+        def places() -> Iterator[tuple[int, _Box]]:
+            for steps, way_y, way_x in product(range(_MOST_STEPS_AWAY + 1), (-1, 1), (1, -1)):
+                away_px = gap_px + steps * height
+                left = max(min(x + way_x * away_px - width * (way_x < 0), columns - width - 2), 0)
+                top = max(min(y + way_y * away_px - height * (way_y < 0), rows - height - 4), 2)
+                yield steps, (left, top, left + width, top + height + self._pen_px)
+
+        free = (p for p in places() if not any(_overlap(p[1], box) for box in self._taken))
+        steps, (left, top, right, bottom) = next(free, None) or next(places())
+        self._taken.append((left, top, right, bottom))
+        corner, origin = (min(max(x, left), right), min(max(y, top), bottom)), (left, top + height)
         for colour, pen_px in self._inks:
+            if steps:
+                cv2.line(self._picture, centre, corner, colour, (pen_px + 1) // 2, cv2.LINE_AA)
             cv2.putText(self._picture, text, origin, _FONT, self._size, colour, pen_px, cv2.LINE_AA)
-
-
-def _area_name(defect: Defect) -> str:
-    """OpenCV's font has only ASCII."""
-    name = defect.category
-    is_named = defect.perimeter_px is not None and name.isascii() and len(name) <= _LONGEST_NAME
-    return f" {name}" if is_named else ""
 
 
 def _overlap(a: _Box, b: _Box) -> bool:

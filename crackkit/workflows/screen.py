@@ -1,9 +1,10 @@
 """A survey in, the frames and tiles to look at out. No photo is moved or changed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from crackkit.screening.cascade import KEPT, Cascade, Promise, pass_frame
 from crackkit.screening.loading import compile_stage
 from crackkit.screening.pictures import kept_picture
 from crackkit.screening.stages import Frame, Stage
+from crackkit.store.database import Entry
 from crackkit.store.files import result_path
 from crackkit.store.folder import ResultFolder
 
@@ -32,7 +34,7 @@ UNCALIBRATED = (
 _TEMPLATE = Path(page.__file__).with_name("screen.html.jinja")
 _TILE_COLUMNS = ("row", "column", "left_px", "top_px", "width_px", "height_px", "margin")
 _HEADERS = {
-    "images": [*STATUS_COLUMNS, "look", "tiles", "kept_tiles"],
+    "images": [*STATUS_COLUMNS, "look", "tiles", "kept_tiles", "quality"],
     "tiles": ["image", *_TILE_COLUMNS],
     "discarded": ["image", *_TILE_COLUMNS, "stage"],
     "look": ["image", "look", "kept_tiles", "path"],
@@ -51,6 +53,8 @@ class ScreenedFrame:
     tiles: int = 0
     kept_tiles: int = 0
     best_margin: float = 0.0
+    total_margin: float = 0.0  # of its kept tiles
+    quality: str | None = None  # dark, blurred or overexposed, even if it has cracks
 
 
 @dataclass(frozen=True)
@@ -124,7 +128,8 @@ def _screen_frame(
     discarded_by, margins = pass_frame(frame, stages, offsets)
     kept, grid = np.flatnonzero(discarded_by == KEPT).tolist(), frame.grid
     # A frame in which no crack could be seen is not thereby sound.
-    reason = "cracks" if kept else photo_quality(frame.rgb)
+    quality = photo_quality(frame.rgb)
+    reason = "cracks" if kept else quality
     rows = [
         [*divmod(tile, grid.columns), *box, round(margins[tile].item(), 2)]
         for tile, box in enumerate(grid.boxes_xywh())
@@ -142,6 +147,7 @@ def _screen_frame(
         result={
             "rows": {"tiles": [rows[tile] for tile in kept], "discarded": discarded},
             "frame": [reason, None, len(grid), len(kept), margins.max().item()],
+            "quality": quality,
             "discarded": [int((discarded_by == place).sum()) for place in range(len(stages))],
         },
     )
@@ -153,10 +159,9 @@ def write_screening(folder: ResultFolder) -> Screening:
     discarded = np.zeros(len(cascade["stages"]), int)
     tables = {name: Table(header) for name, header in _HEADERS.items()}
     for entry, stored in folder.database.results():
-        fields = ["unreadable", entry.error] if entry.error else stored["frame"]
-        frames.append(frame := ScreenedFrame(entry.name, Path(entry.source or entry.name), *fields))
+        frames.append(frame := _restored(entry, stored))
         counts = [None, None] if entry.error else [frame.tiles, frame.kept_tiles]
-        tables["images"].add([[frame.reason, *counts]], *status_cells(entry))
+        tables["images"].add([[frame.reason, *counts, frame.quality]], *status_cells(entry))
         if not entry.error:
             discarded += stored["discarded"]
             for name, rows in stored["rows"].items():
@@ -165,7 +170,10 @@ def write_screening(folder: ResultFolder) -> Screening:
     promise = cascade["promise"] and Promise(**cascade["promise"])
     by_stage = dict(zip(names, discarded.tolist(), strict=True))
     result = Screening(frames, by_stage, promise, folder.path / "report.html")
-    likeliest_first = sorted(result.kept, key=lambda f: (not f.error, -f.best_margin))
+    # Any plain crack gives its tile the highest margin that there is.
+    likeliest_first = sorted(
+        result.kept, key=lambda f: (not f.error, -f.best_margin, -f.total_margin)
+    )
     tables["look"].add([f.image, f.reason, f.kept_tiles, str(f.path)] for f in likeliest_first)
     if not any(frame.path.is_absolute() for frame in frames):
         del tables["look"]  # a migrated screen has its photos' paths only there
@@ -180,6 +188,17 @@ def write_screening(folder: ResultFolder) -> Screening:
             shown=[(frame, _preview_path(frame.image)) for frame in shown],
         )
     return result
+
+
+def _restored(entry: Entry, stored: Any) -> ScreenedFrame:
+    path = Path(entry.source or entry.name)
+    if entry.error:
+        return ScreenedFrame(entry.name, path, "unreadable", entry.error)
+    frame = ScreenedFrame(entry.name, path, *stored["frame"])
+    # Earlier releases judged only the frames that kept no tile.
+    quality = stored.get("quality", None if frame.kept_tiles else frame.reason)
+    total_margin = sum(row[-1] for row in stored["rows"].get("tiles", ()))
+    return replace(frame, total_margin=total_margin, quality=quality)
 
 
 def _preview_path(name: str) -> str:

@@ -114,6 +114,28 @@ def test_the_commands_keep_what_they_cannot_judge_and_touch_no_photo(
     assert "Frames: 3 of 4 to look at, 1 of them unreadable" in capsys.readouterr().out
 
 
+def test_equal_best_tiles_are_ranked_by_the_others_and_poor_frames_are_marked(
+    stages, labels, tmp_path
+):
+    bundle, survey = tmp_path / "road.zip", tmp_path / "survey"
+    main(
+        ["calibrate", str(labels), "--out", str(bundle), "--paper-rule", "--stage", str(stages[0])]
+    )
+    for name, cracked in (("a", [5]), ("b", [5, 6, 15]), ("c", [5, 6])):
+        rgb, _ = frame(cracked, decoys=False)
+        save(survey / f"{name}.png", rgb)
+    save(survey / "dark.png", np.full((64, 64, 3), 30, np.uint8))
+    (survey / "torn.jpg").write_bytes(b"\xff\xd8")
+    result = crackkit.screen(survey, tmp_path / "out", cascade=bundle)
+    assert len({frame.best_margin for frame in result.frames[:3]}) == 1
+    order = [row["image"] for row in rows(tmp_path / "out/look.csv")]
+    assert order == ["torn.jpg", "dark.png", "b.png", "c.png", "a.png"]
+    assert (result.frames[3].reason, result.frames[3].quality) == ("cracks", "dark")
+    page = result.report.read_text()
+    assert page.count("too dark to judge") == 1
+    assert str(tmp_path) not in page
+
+
 def test_a_discarded_tile_among_kept_ones_is_dimmed():
     rgb = np.full((96, 96, 3), 200, np.uint8)
     picture = kept_picture(rgb, Grid((96, 96), 3, 3), set(range(9)) - {4})

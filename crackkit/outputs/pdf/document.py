@@ -3,16 +3,13 @@
 import heapq
 import mmap
 import tempfile
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from reportlab import rl_config
-from reportlab.lib.pagesizes import A4
 from reportlab.lib.units import inch, mm
-from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import BaseDocTemplate, Flowable, Frame, PageBreak, PageTemplate
+from reportlab.platypus import BaseDocTemplate, Flowable, PageBreak
 
 from crackkit import __version__
 from crackkit.errors import CrackkitError
@@ -22,7 +19,8 @@ from crackkit.outputs.details import ReportDetails, logo_png
 from crackkit.outputs.overview import Overview
 from crackkit.outputs.pdf import summary
 from crackkit.outputs.pdf.fonts import REGULAR
-from crackkit.outputs.pdf.layout import MARGIN_PT, QUIET, TEXT_WIDTH_PT, Layout, grid
+from crackkit.outputs.pdf.layout import Layout, grid
+from crackkit.outputs.pdf.pages import NumberedCanvas, page_template
 from crackkit.outputs.pdf.photos import SMALL_PER_ROW, PhotoPages
 from crackkit.outputs.pdf.pictures import Pictures
 from crackkit.outputs.results import restored
@@ -34,6 +32,7 @@ from crackkit.structures.results import ImageResult
 MOST_LARGE, MOST_SMALL, MOST_LISTED = 500, 300, 2000
 
 _FINE_UP_TO = 100  # photos; more are made coarser, so that the file can still be sent
+_FOOTER_LETTERS = 120
 _CREATOR = "crackkit"
 
 
@@ -61,16 +60,9 @@ def write_pdf(path: Path, folder: ResultFolder, overview: Overview, details: Rep
         CrackkitError: If a name cannot be printed, or the file cannot be written.
     """
     layout = Layout()
-    footer_text = " · ".join(filter(None, (wording.title_of(details), details.structure)))
-    footer = layout.text(textwrap.shorten(footer_text, 80, placeholder="…"), "quiet")
-
-    def add_footer(canvas: Canvas, _: Any) -> None:
-        height_pt = footer.wrapOn(canvas, TEXT_WIDTH_PT - 30 * mm, MARGIN_PT)[1]
-        footer.drawOn(canvas, MARGIN_PT, 12 * mm - height_pt)
-        canvas.doForm(f"page{canvas.getPageNumber()}")
-
-    margins = {f"{side}Padding": MARGIN_PT for side in ("left", "right", "top", "bottom")}
-    page = PageTemplate(frames=[Frame(0, 0, *A4, **margins)], onPage=add_footer, pagesize=A4)
+    title = wording.title_of(details)
+    footer = " · ".join(" ".join(text.split()) for text in (title, details.structure) if text)
+    page = page_template(layout.text(footer[:_FOOTER_LETTERS], "quiet"))
     was_ascii, rl_config.useA85 = rl_config.useA85, 0  # which is slow, and a quarter larger
     try:
         with tempfile.TemporaryDirectory() as scratch, replacing(path) as part:
@@ -78,14 +70,14 @@ def write_pdf(path: Path, folder: ResultFolder, overview: Overview, details: Rep
             document = BaseDocTemplate(
                 str(part),
                 pageTemplates=[page],
-                title=wording.title_of(details),
+                title=title,
                 author=details.inspector,
                 subject=details.structure,
                 creator=f"{_CREATOR} {__version__}",
                 lang="en",
                 initialFontName=REGULAR,
             )
-            document.build(story, canvasmaker=_NumberedCanvas)
+            document.build(story, canvasmaker=NumberedCanvas)
     except OSError as error:
         raise CrackkitError(
             f"{path} cannot be written ({error.strerror}). Close the program that has it open, "
@@ -93,20 +85,6 @@ def write_pdf(path: Path, folder: ResultFolder, overview: Overview, details: Rep
         ) from error
     finally:
         rl_config.useA85 = was_ascii
-
-
-class _NumberedCanvas(Canvas):
-    """The pages' numbers are forms, which are filled in once their count is known."""
-
-    def save(self) -> None:
-        count = self.getPageNumber() - 1
-        for number in range(1, count + 1):
-            self.beginForm(f"page{number}")
-            self.setFont(REGULAR, 8.5)
-            self.setFillColor(QUIET)
-            self.drawRightString(A4[0] - MARGIN_PT, 9 * mm, f"Page {number} of {count}")
-            self.endForm()
-        super().save()
 
 
 def _story(
@@ -122,9 +100,7 @@ def _story(
     yield from summary.register(layout, rows, totals.unit)
 
     dots_per_inch, quality = (280, 80) if len(large) <= _FINE_UP_TO else (170, 65)
-    pages = PhotoPages(
-        folder.path, overview, layout, Pictures(scratch, dots_per_inch / inch, quality)
-    )
+    pages = PhotoPages(folder, overview, layout, Pictures(scratch, dots_per_inch / inch, quality))
     flagged = totals.with_defects + totals.only_possible
     yield from [PageBreak()] * bool(large)
     if len(large) < flagged:
@@ -134,7 +110,7 @@ def _story(
         )
         yield layout.text(text, "warning")
     for entry in large:
-        yield from pages.large(*restored(entry, database.result(entry.name)))
+        yield from pages.large(entry)
     if small:
         yield from layout.heading("Images in which nothing was found", 90 * mm)
         if len(small) < (sound := totals.examined - flagged):

@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from reportlab.platypus import CondPageBreak, Flowable
 
 from crackkit.errors import CrackkitError
 from crackkit.io.read import read_photo
+from crackkit.io.views import opened_view
 from crackkit.measure.stretches import NOT_MEASURED, stretch_names
 from crackkit.outputs import wording
 from crackkit.outputs.colours import category_rgb, css
@@ -22,10 +22,16 @@ from crackkit.outputs.marks import (
     close_ups,
     largest,
 )
+from crackkit.outputs.overlay import PHOTO_SIDE_PX
 from crackkit.outputs.overview import Overview
 from crackkit.outputs.page import figure
 from crackkit.outputs.pdf.layout import QUIET, TEXT_WIDTH_PT, Layout, grid, table
+from crackkit.outputs.pdf.pages import RunningHead
 from crackkit.outputs.pdf.pictures import Label, Pictures
+from crackkit.outputs.results import restored
+from crackkit.store.database import Entry
+from crackkit.store.folder import ResultFolder
+from crackkit.store.sources import source_of
 from crackkit.structures.defects import Defect
 from crackkit.structures.results import ImageResult
 
@@ -41,7 +47,7 @@ _MISSING = "Its picture is missing from the result folder."
 
 @dataclass(frozen=True)
 class PhotoPages:
-    """Lays photos out from their overlays and close-ups, so the originals are not needed.
+    """Lays photos out from their overlays and close-ups, so it can do without the originals.
 
     Attributes:
         folder: The result folder.
@@ -50,13 +56,14 @@ class PhotoPages:
         pictures: The document's.
     """
 
-    folder: Path
+    folder: ResultFolder
     overview: Overview
     layout: Layout
     pictures: Pictures
 
-    def large(self, image: ImageResult, extras: dict[str, Any]) -> Iterator[Flowable]:
-        """An image that has defects, or possible ones. `extras` is as `restored` gives it."""
+    def large(self, entry: Entry) -> Iterator[Flowable]:
+        """An image that has defects, or possible ones."""
+        image, extras = restored(entry, self.folder.database.result(entry.name))
         layout, overlay = self.layout, self._read(image.overlay)
         defects, possible = (
             _listed(image.defects, _MOST_ROWS),
@@ -70,6 +77,7 @@ class PhotoPages:
             height_pt = picture.height
         yield CondPageBreak(height_pt + 60 * mm)
         yield layout.text(image.image, "name")
+        yield RunningHead(layout.text(f"{image.image[-90:]}, continued", "quiet"))
         yield layout.text(self._caption(image), "quiet")
         yield picture
         if image.defects:
@@ -81,7 +89,8 @@ class PhotoPages:
         ):
             if more := len(own) - len(listed):
                 yield layout.text(f"Smaller ones that are only in {name}.csv: {more:,}.", "quiet")
-        yield from grid(list(self._close_ups(image, extras, overlay)), _CLOSE_UPS_PER_ROW)
+        yield from grid(list(self._close_ups(entry, image, extras)), _CLOSE_UPS_PER_ROW)
+        yield RunningHead(None)
 
     def small(self, image: ImageResult) -> list[Flowable]:
         """A cell of a grid, for an image in which nothing was found."""
@@ -97,7 +106,7 @@ class PhotoPages:
 
     def _read(self, inner_path: str | None) -> np.ndarray | None:
         try:
-            return read_photo(self.folder / inner_path) if inner_path else None
+            return read_photo(self.folder.path / inner_path) if inner_path else None
         except CrackkitError:
             return None
 
@@ -122,23 +131,28 @@ class PhotoPages:
         unit, classes, text = image.unit, self.overview.classes[image.unit], self.layout.text
         listed = [*defects, *possible]
         has_gauge = any(defect.gauge_mm is not None for defect in listed)
-        columns = [("No.", 11, True), ("Kind", 44, False), (f"Length,\n{unit}", 17, True)]
-        columns += [(f"{which} width,\n{unit}", 25, True) for which in ("Mean", "Max")]
+        columns = [("No.", 11, True), ("Kind", 45, False), (f"Length,\n{unit}", 17, True)]
+        columns += [(f"{which} width,\n{unit}", 28, True) for which in ("Mean", "Max")]
         columns += [("Gauge,\nmm", 16, True)] * has_gauge
-        columns += [(f"Area,\n{unit}²", 21, True), ("Band", 32, False)]
+        columns += [(f"Area,\n{unit}²", 21, True), ("Band", 27, False)]
         rows: list[list[Any]] = []
         commands: list[tuple[Any, ...]] = []
         for place, defect in enumerate(listed):
             is_possible, band = place >= len(defects), ""
             if is_possible:
-                band = "possible; in no total"
+                band = "possible"
                 commands.append(("TEXTCOLOR", (0, len(rows) + 1), (-1, len(rows) + 1), QUIET))
             elif (number := classes.stretch_number_of(defect)) is not None:
                 band = stretch_names(classes.bands)[number]
+            if defect.perimeter_px is not None:  # it has no length and no widths
+                commands.append(("SPAN", (1, len(rows) + 1), (4, len(rows) + 1)))
             rows.append(
                 [
                     f"{defect.defect_id}{'?' * is_possible}",
-                    text(_kind(defect, is_checked=not is_possible and not image.checked), "cell"),
+                    text(
+                        _kind(defect, unit, is_checked=not is_possible and not image.checked),
+                        "cell",
+                    ),
                     figure(getattr(defect, f"length_{unit}")),
                     *(wording.width_text(defect, which, unit) for which in ("mean", "max")),
                     *[figure(defect.gauge_mm)] * has_gauge,
@@ -153,16 +167,18 @@ class PhotoPages:
         return table(columns, rows, *commands)
 
     def _close_ups(
-        self, image: ImageResult, extras: dict[str, Any], overlay: np.ndarray | None
+        self, entry: Entry, image: ImageResult, extras: dict[str, Any]
     ) -> Iterator[list[Flowable]]:
         cracks = {d.defect_id: d for d in image.defects if d.max_width_px is not None}
         path, ids = extras["close_ups"] or (None, [])
         column = self._read(path)
-        # A photo that was not reduced has no close-ups of its own, since its overlay shows all.
-        is_whole = overlay is not None and overlay.shape[:2] == (image.height_px, image.width_px)
-        if overlay is not None and is_whole and cracks and max(overlay.shape) > 5 * CLOSE_UP_PX:
+        # A photo that was not reduced has no close-ups stored, but on paper it needs them too.
+        side_px = max(image.width_px or 0, image.height_px or 0)
+        is_due = cracks and _CLOSE_UPS_PER_ROW * CLOSE_UP_PX < side_px <= PHOTO_SIDE_PX
+        if path is None and is_due and (source := source_of(entry)):
             chosen = largest(list(cracks.values()), _CLOSE_UPS_PER_ROW)
-            column = close_ups(chosen, (len(overlay), overlay.shape[1]), overlay.__getitem__)
+            with opened_view(source, self.folder.database.facts(entry.name).is_mosaic) as view:
+                column = close_ups(chosen, view.shape, view.read)
             ids = [crack.defect_id for crack in chosen]
         if column is None or len(column) != len(ids) * CLOSE_UP_PX:
             return
@@ -192,11 +208,14 @@ def _further_labels(image: ImageResult, listed: Sequence[Defect]) -> list[Label]
     return [(f"{k}{'?' * (k in possible)}", x / width_px, y / height_px) for k, x, y in places]
 
 
-def _kind(defect: Defect, *, is_checked: bool) -> str:
+def _kind(defect: Defect, unit: str, *, is_checked: bool) -> str:
     marks = (
         defect.cut_by_edge and "cut",
         defect.quality,
         is_checked and defect.origin == "person" and "checked",
     )
     kind, said = wording.kind_of(defect)[:200], ", ".join(mark for mark in marks if mark)
+    if longest := getattr(defect, f"max_caliper_{unit}"):
+        shortest = getattr(defect, f"min_caliper_{unit}")
+        kind += f", {figure(longest)} \N{MULTIPLICATION SIGN} {figure(shortest)} {unit}"
     return f"{kind} ({said})" if said else kind

@@ -16,7 +16,7 @@ function showSelection(chosen) {
   fill(
     find("#selection"),
     chosen.length > 0 && [
-      element("p", { class: "warning" }, "This is an extract, and its totals are not the whole survey's. ", notes),
+      element("p", { class: "warning" }, "This is an extract. ", notes, " The totals count only that; the notes below them are of the whole survey."),
       element(
         "div", { class: "totals" },
         tile(whole(new Set(defects.map((defect) => defect.image)).size), "images with such defects"),

@@ -12,7 +12,7 @@ const kindCell = (d) => [d.kind, !!d.isCut && element("small", {}, "\u00a0(cut)"
 // A column of the class `more` is left out on paper and on a phone, and one of `wide` on a phone.
 const COLUMNS = {
   image: { title: "Image", style: "text name", key: (d) => d.image.order, cell: (d) => element("button", {}, d.image.name) },
-  id: { title: "No.", key: (d) => d.id, cell: (d) => d.id },
+  id: { title: "No.", key: (d) => d.id, cell: (d) => [d.id, d.isPossible && "?"] },
   kind: { title: "Kind", style: "text kind", key: (d) => d.kind, cell: kindCell },
   length: { title: `Length, ${setUp.unit}`, key: size("length"), cell: (d) => sized(d, figure(d.length)) },
   mean: { title: `Mean width, ${setUp.unit}`, style: "wide", key: size("mean"), cell: (d) => sized(d, width(d, "mean")) },
