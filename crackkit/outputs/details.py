@@ -66,9 +66,10 @@ def load_details(path: str | Path) -> ReportDetails:
     """Read a details file from anywhere. Its logo's path is made absolute.
 
     Raises:
-        CrackkitError: If the file is not as docs/report.md shows.
+        CrackkitError: If the file is empty, or is not as docs/report.md shows.
     """
-    details = _parsed(Path(path))
+    if (details := _parsed(Path(path))) == ReportDetails():
+        raise CrackkitError(f"{path} holds no details. {_EXAMPLE}")
     return replace(details, logo=details.logo and str(Path(path).absolute().parent / details.logo))
 
 

@@ -162,4 +162,7 @@ def test_faulty_details_change_nothing(out, tmp_path):
     (tmp_path / "job.toml").write_text('title = "Second"\nlogo = "gone.png"')
     with pytest.raises(CrackkitError, match=r"gone\.png is missing"):
         crackkit.report(out, details=tmp_path / "job.toml", mm_per_px=2)
+    (tmp_path / "job.toml").write_text("")
+    with pytest.raises(CrackkitError, match=r"job\.toml holds no details"):
+        crackkit.report(out, details=tmp_path / "job.toml")
     assert (read_details(out).title, (out / "run.json").read_bytes()) == ("First", before)

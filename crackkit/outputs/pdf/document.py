@@ -9,7 +9,8 @@ from typing import Any
 
 from reportlab import rl_config
 from reportlab.lib.units import inch, mm
-from reportlab.platypus import BaseDocTemplate, Flowable, PageBreak
+from reportlab.platypus import BaseDocTemplate, Flowable
+from reportlab.platypus.doctemplate import LayoutError
 
 from crackkit import __version__
 from crackkit.errors import CrackkitError
@@ -83,6 +84,10 @@ def write_pdf(path: Path, folder: ResultFolder, overview: Overview, details: Rep
             f"{path} cannot be written ({error.strerror}). Close the program that has it open, "
             "free some space, or give another name."
         ) from error
+    except LayoutError as error:
+        raise CrackkitError(
+            f"{path} was not written, since a name is too long for a page. Shorten it."
+        ) from error
     finally:
         rl_config.useA85 = was_ascii
 
@@ -102,7 +107,6 @@ def _story(
     dots_per_inch, quality = (280, 80) if len(large) <= _FINE_UP_TO else (170, 65)
     pages = PhotoPages(folder, overview, layout, Pictures(scratch, dots_per_inch / inch, quality))
     flagged = totals.with_defects + totals.only_possible
-    yield from [PageBreak()] * bool(large)
     if len(large) < flagged:
         text = (
             f"Of the {flagged:,} images with defects or possible ones, the {len(large):,} with the "

@@ -148,9 +148,9 @@ def _histogram(overview: Overview) -> Flowable:
     for axis in (chart.categoryAxis, chart.valueAxis):
         axis.labels.fontName, axis.labels.fontSize = REGULAR, 8
     title = f"Number of cracks by {overview.deciding_width} width, {overview.totals.unit}"
-    return Drawing(
-        TEXT_WIDTH_PT, 38 * mm, chart, String(chart.x, mm, title, fontName=REGULAR, fontSize=8.5)
-    )
+    font = {"fontName": REGULAR, "fontSize": 8}
+    lowest = String(chart.x, chart.y - 13, f"{bars[0].low:g}", textAnchor="middle", **font)
+    return Drawing(TEXT_WIDTH_PT, 38 * mm, chart, lowest, String(chart.x, mm, title, **font))
 
 
 def _some(layout: Layout, lines: Sequence[str]) -> Iterator[Flowable]:
