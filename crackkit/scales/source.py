@@ -14,7 +14,7 @@ from crackkit.structures.scale import Scale, require_positive
 
 Shapes = Iterable[tuple[str, tuple[int, int]]]  # names, each with its upright (height, width)
 
-_PICKING_PX = 2  # how far from its mark a point may be picked
+PICKING_PX = 2  # how far from its mark a point may be picked
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class TwoPoints(ScaleSource):
 
     def scale(self, name: str, photo: Photo | None) -> Scale:
         apart_px = math.dist(self.first_xy, self.second_xy)
-        uncertainty = math.sqrt(2) * _PICKING_PX / apart_px
+        uncertainty = math.sqrt(2) * PICKING_PX / apart_px
         return Scale.uniform(self.distance_mm / apart_px, "points", uncertainty)
 
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from crackkit.errors import CrackkitError
 from crackkit.io.files import replacing
+from crackkit.scales.perspective import corners_xy, fit_uncertainty, view_corners_mm
 from crackkit.scales.source import Photo, ScaleSource
 from crackkit.structures.scale import Scale, require_positive
 
@@ -24,7 +25,6 @@ _BOARD_INSET_MM = 12
 _CARD_SHADOW_MM = 6  # the card's rim and its shadow would pass for a crack
 _FEWEST_CORNERS = 14  # of 24
 _FLATNESS_MM = 0.3
-_MOST_FORESHORTENING = 8
 _BAR_READING_MM = 0.5  # with a ruler
 
 
@@ -51,7 +51,7 @@ class PrintedTarget(ScaleSource):
         printed = self.bar_mm / BAR_MM
         homography = np.diag([printed, printed, 1]) @ to_card
         mm_per_px = np.sqrt(Scale(homography, "target", 1).mm2_per_px(middle_xy[None])[0])
-        rim_mm = _corners_xy(*CARD_MM) + _CARD_SHADOW_MM * (2 * _corners_xy(1, 1) - 1)
+        rim_mm = corners_xy(*CARD_MM) + _CARD_SHADOW_MM * (2 * corners_xy(1, 1) - 1)
         rim_xy = cv2.perspectiveTransform(rim_mm[None], np.linalg.inv(to_card))[0]
         uncertainty = math.hypot(of_fit, _BAR_READING_MM / self.bar_mm)
         return Scale(homography, "target", float(mm_per_px), rim_xy, uncertainty)
@@ -116,33 +116,10 @@ def _locate(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     if np.sqrt((misses_mm**2).mean()) > _FLATNESS_MM:
         raise ValueError("the target is bent or blurred. Retake it with the target flat")
     middle_xy = found_xy.mean(axis=0)
-    depths = np.vstack([middle_xy, _corners_xy(*grey.shape[::-1])]) @ to_card[2, :2] + to_card[2, 2]
-    if (depths / depths[0]).min() < 1 / _MOST_FORESHORTENING:
-        raise ValueError("the view runs almost to the horizon. Retake it more squarely")
-    view_mm = cv2.perspectiveTransform(_corners_xy(*grey.shape[::-1])[None], to_card)[0]
+    view_mm = view_corners_mm(to_card, middle_xy, grey.shape)
     return to_card, middle_xy, _fit_uncertainty(true_mm, misses_mm, view_mm)
 
 
 def _fit_uncertainty(corners_mm: np.ndarray, misses_mm: np.ndarray, view_mm: np.ndarray) -> float:
-    """Half a 95% interval of the scale, as a share, at the worst of the points `view_mm`.
-
-    The scatter of the corners leaves the tilt a little open, which tells far from the card.
-    """
-    middle_mm = corners_mm.mean(axis=0)
-    x, y = (corners_mm - middle_mm).T
-    zero, one = np.zeros_like(x), np.ones_like(x)
-    # How the corners move with each of a homography's eight terms.
-    moves = np.vstack(
-        [
-            np.column_stack([x, y, one, zero, zero, zero, -x * x, -x * y]),
-            np.column_stack([zero, zero, zero, x, y, one, -x * y, -y * y]),
-        ]
-    )
-    covariance = (misses_mm**2).sum() / (misses_mm.size - 8) * np.linalg.inv(moves.T @ moves)
-    # And how the scale at a point does.
-    changes = np.array([(0.5, 0, 0, 0, 0.5, 0, *(-1.5 * xy)) for xy in view_mm - middle_mm])
-    return 2 * math.sqrt(((changes @ covariance) * changes).sum(axis=1).max())
-
-
-def _corners_xy(width: float, height: float) -> np.ndarray:
-    return np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
+    """The misses give the corners' variance, once the homography's eight terms are allowed for."""
+    return fit_uncertainty(corners_mm, (misses_mm**2).sum() / (misses_mm.size - 8), view_mm)

@@ -1,0 +1,49 @@
+"""How far a homography that was fitted to a card holds over the rest of the photo."""
+
+import math
+
+import cv2
+import numpy as np
+
+_MOST_FORESHORTENING = 8
+
+
+def view_corners_mm(
+    homography: np.ndarray, middle_xy: np.ndarray, shape: tuple[int, ...]
+) -> np.ndarray:
+    """The corners of a photo of this shape on the surface, given the card's place in the photo.
+
+    Raises:
+        ValueError: If one is many times as far away as the card.
+    """
+    view_xy = corners_xy(shape[1], shape[0])
+    depths = np.vstack([middle_xy, view_xy]) @ homography[2, :2] + homography[2, 2]
+    if (depths / depths[0]).min() < 1 / _MOST_FORESHORTENING:
+        raise ValueError("the view runs almost to the horizon. Retake it more squarely")
+    return cv2.perspectiveTransform(view_xy[None], homography)[0]
+
+
+def fit_uncertainty(corners_mm: np.ndarray, variance_mm2: float, view_mm: np.ndarray) -> float:
+    """Half a 95% interval of the scale, as a share, at the worst of the points `view_mm`.
+
+    The scatter of the corners leaves the tilt a little open, which tells far from the card.
+    """
+    middle_mm = corners_mm.mean(axis=0)
+    x, y = (corners_mm - middle_mm).T
+    zero, one = np.zeros_like(x), np.ones_like(x)
+    # How the corners move with each of a homography's eight terms.
+    moves = np.vstack(
+        [
+            np.column_stack([x, y, one, zero, zero, zero, -x * x, -x * y]),
+            np.column_stack([zero, zero, zero, x, y, one, -x * y, -y * y]),
+        ]
+    )
+    covariance = variance_mm2 * np.linalg.inv(moves.T @ moves)
+    # And how the scale at a point does.
+    changes = np.array([(0.5, 0, 0, 0, 0.5, 0, *(-1.5 * xy)) for xy in view_mm - middle_mm])
+    return 2 * math.sqrt(((changes @ covariance) * changes).sum(axis=1).max())
+
+
+def corners_xy(width: float, height: float) -> np.ndarray:
+    """Of a rectangle at the origin, clockwise."""
+    return np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
