@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from crackkit.batch.inputs import find_inputs
+from crackkit.datasets.checked_sets import checked_set
 from crackkit.datasets.examples import LabelSet, Problem, Reading, some_of
 from crackkit.datasets.folder_names import has_mask_ending, is_in_label_folder
 from crackkit.datasets.folder_sets import (
@@ -88,8 +89,10 @@ def inspected_masks(folder: Path, photos: Files) -> LabelSet:
 
 
 def _findings(folder: Path, reading: Reading) -> LabelSet:
-    """Label files may have been corrected since, so they go before the masks."""
+    """What a person has checked goes first. Label files may be corrected, so they come next."""
     photos = {} if reading.photos is None else find_inputs(reading.photos, IMAGE_SUFFIXES)
+    if reading.layout is None and (checked := checked_set(folder, photos)):
+        return checked
     editable = [folder / name for name in read_json(folder / RUN_FILE).get("editable_outputs", ())]
     written = [
         path for path in editable if path.is_dir() or (path.suffix == ".json" and path.exists())

@@ -86,11 +86,16 @@ class Drawing:
     @property
     def masks(self) -> dict[str, np.ndarray]:
         """A boolean (height, width) mask for each category that has an area, drawn at each use."""
+        return {category: rle.to_mask(pixels) for category, pixels in self.areas.items()}
+
+    @property
+    def areas(self) -> dict[str, Rle]:
+        """The same as `masks`, as runs."""
         areas = defaultdict(list)
         for instance in self.instances:
             if instance.category != IGNORE and not instance.lines_xy:
                 areas[instance.category].append(instance.pixels)
-        return {name: rle.to_mask(rle.union(parts, self.shape)) for name, parts in areas.items()}
+        return {name: rle.union(parts, self.shape) for name, parts in areas.items()}
 
     @property
     def lines(self) -> list[tuple[str, np.ndarray]]:

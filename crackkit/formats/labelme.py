@@ -21,6 +21,9 @@ from crackkit.formats.outlines import outline
 from crackkit.io.read import read_mask_values
 from crackkit.structures.regions import find_regions, ranges
 
+# What the shapes covered when they were written, so that a person's changes can be told later.
+DRAFT_KEY = "crackkit_draft"
+
 _FORMAT_VERSION = "7.9.1"
 _CIRCLE_TURNS = np.linspace(0, 2 * np.pi, 128, endpoint=False)
 
@@ -121,6 +124,7 @@ def labelme_bytes(path: Path, drawing: Drawing, photo: Path) -> bytes:
         "imageHeight": drawing.shape[0],
         "imageWidth": drawing.shape[1],
     }
+    document[DRAFT_KEY] = read_labelme(document).areas
     return json.dumps(document).encode()
 
 

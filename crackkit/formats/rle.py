@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from pycocotools import mask as rle_tools
 
-from crackkit.structures.regions import find_regions
+from crackkit.structures.regions import Regions, find_regions, join_runs, ranges
 
 Rle = dict[str, Any]  # `size` is [height, width]; `counts` are the packed runs, down the columns
 
@@ -49,6 +49,37 @@ def box_xywh(rle: Rle) -> list[float]:
 def from_polygons(polygons: Sequence[Sequence[float]], shape: tuple[int, int]) -> Rle:
     """The one rasteriser: a pixel is inside if its centre is. Each polygon needs three points."""
     return union([_as_text(rle) for rle in rle_tools.frPyObjects(list(polygons), *shape)], shape)
+
+
+def polygon_regions(points_xy: np.ndarray, shape: tuple[int, int]) -> Regions:
+    """What one polygon covers of an image, which may be a mosaic.
+
+    Args:
+        points_xy: (n, 2) corners, at least three. Coordinates count from a pixel's corner.
+        shape: The image's (height, width).
+
+    Raises:
+        ValueError: If the box round it has more pixels than pycocotools can count.
+    """
+    first_xy = np.clip(np.floor(points_xy.min(axis=0)), 0, shape[::-1]).astype(int)
+    width, height = np.clip(np.ceil(points_xy.max(axis=0)), 0, shape[::-1]).astype(int) - first_xy
+    if (width + 1) * height >= 2**31:
+        raise ValueError("the outline spans over 2 gigapixels")
+    if not width or not height:
+        return Regions.none()
+    # Transposed, so that the runs lie along rows, and with a column to spare that ends each row.
+    polygon = (points_xy - first_xy)[:, ::-1].ravel().tolist()
+    starts, stops = _runs(from_polygons([polygon], (width + 1, height))).T
+    first_rows, counts = (
+        starts // (width + 1),
+        (stops - 1) // (width + 1) - starts // (width + 1) + 1,
+    )
+    rows = ranges(first_rows, counts)
+    lefts, rights = (np.repeat([starts, stops], counts, axis=1) - rows * (width + 1)).clip(0, width)
+    kept = rights > lefts
+    if not kept.any():
+        return Regions.none()
+    return join_runs(rows[kept], lefts[kept], rights[kept]).moved(first_xy[1], first_xy[0])
 
 
 def from_mask(mask: np.ndarray) -> Rle:

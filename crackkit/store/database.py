@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,7 +29,7 @@ COMMIT;
 """
 # A migrated survey does not know its photos' hashes, so its corrections go by name.
 _STANDING = """
-SELECT correction_id, facts FROM corrections
+SELECT correction_id, action, facts FROM corrections
 WHERE image = :image AND sha256 IN (:sha256, '') AND undoes IS NULL AND correction_id NOT IN
     (SELECT undoes FROM corrections WHERE image = :image AND undoes IS NOT NULL)
 ORDER BY correction_id
@@ -65,12 +66,16 @@ class Database:
 
     Args:
         path: The file, which is made if need be.
+        is_frozen: Whether it is only to be read, with no lock, from a place that nobody writes to.
 
     Raises:
         CrackkitError: If another program holds it.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, is_frozen: bool = False) -> None:
+        if is_frozen:
+            self.sql = sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         self.sql = sqlite3.connect(path, timeout=0.2)
         try:
@@ -146,18 +151,49 @@ class Database:
             "UPDATE images SET position = ?1 WHERE name = ?2 AND position IS NOT ?1", places
         )
 
-    def record(self, name: str, *, corrected: bool = True) -> ImageRecord | None:
-        """None if the image failed, or belongs to a command that finds no defects."""
+    def record(
+        self, name: str, *, corrected: bool = True, only: Collection[int] | None = None
+    ) -> ImageRecord | None:
+        """None if the image failed, or belongs to a command that finds no defects.
+
+        With `only`, it has just the findings with those ids and no specks, which is quick to read
+        however large a mosaic is.
+        """
         if (text := self._cell("record", name)) is None:
             return None
         record = encoding.record_from(text)
-        record.findings = self._findings(name, 0)
+        record.findings = self._findings(name, 0, only)
         query = "SELECT category, runs, facts FROM specks WHERE image = ?"
-        for category, *cells in self.sql.execute(query, (as_text(name),)):
+        for category, *cells in self.sql.execute(query, (as_text(name),)) if only is None else ():
             record.specks[json.loads(category)] = encoding.specks_from(*cells)
-        if corrected:
-            return record.corrected(self.corrections_in_force(name, self._cell("sha256", name)))
-        return record
+        if not corrected:
+            return record
+        return record.corrected(self.corrections_in_force(name, self._cell("sha256", name), only))
+
+    def defect_ids(self, name: str) -> set[int]:
+        """Every id that an image's defects have, or had in a correction."""
+        query = "SELECT defect_id FROM defects WHERE image = ?"
+        return {defect_id for (defect_id,) in self.sql.execute(query, (as_text(name),))}
+
+    def defect_ids_near(self, name: str, regions: Regions) -> set[int]:
+        """Those whose box, in any version, meets the box round all the regions."""
+        top, bottom = regions.rows[[0, -1]].tolist()
+        left, right = int(regions.lefts.min()), int(regions.rights.max())
+        query = "SELECT defect_id, outline FROM defects WHERE image = ?"
+        return {
+            defect_id
+            for defect_id, outline in self.sql.execute(query, (as_text(name),))
+            if encoding.meets_box(outline, left, top, right, bottom)
+        }
+
+    def blur_px(self, name: str) -> float | None:
+        """An image's blur, as the tracing of its cracks found it."""
+        query = (
+            "SELECT json_extract(facts, '$.trace.blur_px') FROM defects WHERE image = ? "
+            "AND correction_id = 0 AND stations IS NOT NULL AND json_valid(facts) LIMIT 1"
+        )
+        row = self.sql.execute(query, (as_text(name),)).fetchone()
+        return row and row[0]
 
     def facts(self, name: str) -> ImageRecord:
         """The uncorrected record of an image that did not fail, without its findings."""
@@ -166,7 +202,11 @@ class Database:
     def has_scale(self, entry: Entry) -> bool:
         """Whether the run, or a person, gave a scale to an image that did not fail."""
         given = self.facts(entry.name).scale
-        return bool(given or self.corrections_in_force(entry.name, entry.sha256).scale)
+        return bool(given or self.corrections_in_force(entry.name, entry.sha256, ()).scale)
+
+    def is_checked(self, entry: Entry) -> bool:
+        """Whether a person has checked the whole of an image."""
+        return bool(self.corrections_in_force(entry.name, entry.sha256, ()).checked)
 
     def earlier_findings(self, name: str, sha256: str) -> list[Finding]:
         """What an earlier inspection found in this very photo, and then people's versions."""
@@ -201,9 +241,22 @@ class Database:
     # Corrections
 
     def correct(
-        self, entry: Entry, action: str, decided: Decisions, undoes: int | None = None
+        self,
+        entry: Entry,
+        action: str,
+        decided: Decisions,
+        undoes: int | None = None,
+        remembered: Any = None,
     ) -> int:
-        """Append a correction with what it adds to the decisions so far. Return its id."""
+        """Append a correction, and return its id.
+
+        Args:
+            entry: Its image.
+            action: The name of the method that made it.
+            decided: What it adds to the decisions so far.
+            undoes: The correction that it takes back.
+            remembered: Whatever JSON can hold, for the next such action on this image.
+        """
         image, now = as_text(entry.name), datetime.now(UTC).isoformat(timespec="seconds")
         facts = {
             "image": entry.name,
@@ -211,6 +264,7 @@ class Database:
             "scale": decided.scale and decided.scale.described(),
             "checked": decided.checked,
             "excluded": decided.excluded and encoding.regions_text(decided.excluded),
+            "remembered": remembered,
         }
         cells = now, image, entry.sha256, action, undoes, json.dumps(facts)
         added = self.sql.execute("INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?, ?)", cells)
@@ -219,38 +273,69 @@ class Database:
         self.sql.execute("UPDATE images SET result_key = NULL WHERE name = ?", (image,))
         return added.lastrowid
 
-    def corrections(self) -> list[Correction]:
-        """All that were ever made, the undone ones too, oldest first."""
-        query = "SELECT correction_id, time, action, undoes, facts FROM corrections ORDER BY 1"
-        rows = ((*cells, json.loads(text)) for *cells, text in self.sql.execute(query))
+    def corrections(self, after: int = 0) -> list[Correction]:
+        """All that were ever made, or those after an id; the undone ones too, oldest first."""
+        return self._corrections("correction_id > ? ORDER BY 1", after)
+
+    def correction(self, correction_id: int) -> Correction | None:
+        """None if there is no such correction."""
+        return next(iter(self._corrections("correction_id = ?", correction_id)), None)
+
+    def standing_corrections(self, name: str | None = None, most: int = -1) -> list[Correction]:
+        """Those of one image, or of all, that can be taken back; the latest first."""
+        own = "image = ?1" if name is not None else "?1 IS NULL"
+        undone = f"SELECT undoes FROM corrections WHERE {own} AND undoes IS NOT NULL"
+        where = f"{own} AND undoes IS NULL AND correction_id NOT IN ({undone})"
+        return self._corrections(f"{where} ORDER BY 1 DESC LIMIT ?2", name and as_text(name), most)
+
+    def corrections_in_force(
+        self, name: str, sha256: str, only: Collection[int] | None = None
+    ) -> Decisions:
+        """What people have decided about a photo, or about `only` these of its defects."""
+        scale, checked, parts, latest = None, None, [], {}
+        for number, _, facts in self._standing(name, sha256):
+            latest |= dict.fromkeys(facts["defect_ids"], number)
+            scale = Scale.from_described(facts["scale"]) if facts["scale"] else scale
+            checked = checked if facts.get("checked") is None else facts["checked"]
+            if facts.get("excluded"):
+                parts.append(encoding.regions_from(facts["excluded"]))
+        ids_by_correction = defaultdict(list)
+        for defect_id in latest if only is None else latest.keys() & only:
+            ids_by_correction[latest[defect_id]].append(defect_id)
+        versions = [f for k, ids in ids_by_correction.items() for f in self._findings(name, k, ids)]
+        return Decisions(versions, scale, checked, Regions.union(parts) if parts else None)
+
+    def remembered(self, entry: Entry, action: str) -> Any:
+        """What the latest such action that stands gave `correct` to remember."""
+        standing = self._standing(entry.name, entry.sha256)
+        return [None, *(facts["remembered"] for _, done, facts in standing if done == action)][-1]
+
+    def _standing(self, name: str, sha256: str) -> list[tuple[int, str, dict[str, Any]]]:
+        rows = self.sql.execute(_STANDING, {"image": as_text(name), "sha256": sha256})
+        return [(number, action, json.loads(text)) for number, action, text in rows]
+
+    def _corrections(self, where: str, *values: object) -> list[Correction]:
+        query = f"SELECT correction_id, time, action, undoes, facts FROM corrections WHERE {where}"
+        rows = ((*cells, json.loads(text)) for *cells, text in self.sql.execute(query, values))
         return [
             Correction(number, time, facts["image"], action, tuple(facts["defect_ids"]), undoes)
             for number, time, action, undoes, facts in rows
         ]
-
-    def corrections_in_force(self, name: str, sha256: str) -> Decisions:
-        """What people have decided about a photo, and not taken back."""
-        versions: dict[int, Finding] = {}
-        scale, checked, parts = None, False, []
-        photo = {"image": as_text(name), "sha256": sha256}
-        for number, text in self.sql.execute(_STANDING, photo).fetchall():
-            versions |= {finding.defect_id: finding for finding in self._findings(name, number)}
-            facts = json.loads(text)
-            scale = Scale.from_described(facts["scale"]) if facts["scale"] else scale
-            checked |= facts.get("checked", False)
-            if facts.get("excluded"):
-                parts.append(encoding.regions_from(facts["excluded"]))
-        excluded = Regions.union(parts) if parts else None
-        return Decisions(list(versions.values()), scale, checked, excluded)
 
     def _cell(self, column: str, name: str) -> Any:
         query = f"SELECT {column} FROM images WHERE name = ?"
         row = self.sql.execute(query, (as_text(name),)).fetchone()
         return row and row[0]
 
-    def _findings(self, name: str, correction_id: int) -> list[Finding]:
+    def _findings(
+        self, name: str, correction_id: int, only: Collection[int] | None = None
+    ) -> list[Finding]:
         query = f"SELECT {FINDING_COLUMNS} FROM defects WHERE image = ? AND correction_id = ?"
-        rows = self.sql.execute(f"{query} ORDER BY defect_id", (as_text(name), correction_id))
+        values: list[object] = [as_text(name), correction_id]
+        if only is not None:
+            query += " AND defect_id IN (SELECT value FROM json_each(?))"
+            values.append(json.dumps(list(map(int, only))))
+        rows = self.sql.execute(f"{query} ORDER BY defect_id", values)
         return list(map(encoding.finding_from, rows))
 
     def _add_findings(self, image: str, correction_id: int, findings: Iterable[Finding]) -> None:

@@ -90,6 +90,14 @@ def runs_bytes(regions: Regions) -> bytes:
     return np.array([regions.rows, regions.lefts, regions.rights], "<i4").tobytes()
 
 
+def meets_box(stored_runs: bytes, left: int, top: int, right: int, bottom: int) -> bool:
+    """Whether the box round what `runs_bytes` made meets another, whose limits are its own."""
+    rows, lefts, rights = np.frombuffer(stored_runs, "<i4").reshape(3, -1)
+    if not rows.size or rows[0] > bottom or rows[-1] < top:
+        return False
+    return bool(lefts.min() <= right and rights.max() >= left)
+
+
 def regions_text(regions: Regions) -> str:
     """For a place in JSON."""
     return base64.b64encode(zlib.compress(runs_bytes(regions), 1)).decode()

@@ -1,8 +1,10 @@
 """Opening a result folder of any release, under its lock."""
 
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,9 @@ from crackkit.errors import CrackkitError
 from crackkit.store.database import DATABASE_FILE, Database
 from crackkit.store.files import ResultFiles
 from crackkit.store.run_file import FORMAT_VERSION, RUN_FILE, read_run, write_run
+
+# A file that could be opened only for reading takes no lock for writing.
+_UNWRITABLE = "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR_LOCK"
 
 
 @dataclass
@@ -22,12 +27,22 @@ class ResultFolder:
         run: The content of its run.json; empty if it is new.
         database: Its images, defects and corrections.
         files: Its other files.
+        is_read_only: Whether it cannot be written to, and so was opened without its lock.
     """
 
     path: Path
     run: dict[str, Any]
     database: Database
     files: ResultFiles
+    is_read_only: bool = False
+
+    def require_writable(self) -> None:
+        """Raise a `CrackkitError` if it is read-only."""
+        if self.is_read_only:
+            raise CrackkitError(
+                f"{self.path} cannot be written: it is read-only. Copy the folder to a place "
+                "where you may write, and use the copy."
+            )
 
     def write_run(self) -> None:
         """Commit the database, and write `run` to run.json."""
@@ -36,13 +51,16 @@ class ResultFolder:
 
 
 @contextmanager
-def opened_folder(path: Path, *, is_replaced: bool = False) -> Iterator[ResultFolder]:
+def opened_folder(
+    path: Path, *, is_replaced: bool = False, may_be_read_only: bool = False
+) -> Iterator[ResultFolder]:
     """Lock a folder. One that an earlier release wrote is first read into a database.
 
     Args:
         path: The folder.
         is_replaced: Whether a run is about to fill it. It need then not exist, and of an earlier
             release's results only the files are noted.
+        may_be_read_only: Whether a folder that cannot be written to will do.
 
     Raises:
         CrackkitError: If it is no result folder, is in use, is damaged, or cannot be written.
@@ -50,8 +68,12 @@ def opened_folder(path: Path, *, is_replaced: bool = False) -> Iterator[ResultFo
     try:
         run, is_new = read_run(path), not (path / DATABASE_FILE).exists()
         _require_readable(path, run, is_new, is_replaced)
-        with closing(Database(path / DATABASE_FILE)) as database:
-            folder = ResultFolder(path, read_run(path), database, ResultFiles(path, database))
+        with ExitStack() as stack:
+            database, is_read_only = _database(path, stack)
+            files = ResultFiles(path, database)
+            folder = ResultFolder(path, read_run(path), database, files, is_read_only)
+            if not may_be_read_only:
+                folder.require_writable()
             if not database.sql.execute("PRAGMA user_version").fetchone()[0]:
                 if folder.run:
                     from crackkit.store.migration import migrate
@@ -71,6 +93,24 @@ def opened_folder(path: Path, *, is_replaced: bool = False) -> Iterator[ResultFo
             f"{path / DATABASE_FILE} is damaged ({error}). Restore it from a backup, or move it "
             "away and inspect again with --overwrite, which loses its corrections."
         ) from error
+
+
+def _database(folder: Path, stack: ExitStack) -> tuple[Database, bool]:
+    """And whether the folder is read-only."""
+    path = folder / DATABASE_FILE
+    try:
+        return stack.enter_context(closing(Database(path))), False
+    except sqlite3.OperationalError as error:
+        if not error.sqlite_errorname.startswith(_UNWRITABLE):
+            raise
+    log = path.with_name(f"{path.name}-wal")
+    if path.exists() and not (log.exists() and log.stat().st_size):
+        return stack.enter_context(closing(Database(path, is_frozen=True))), True
+    # Migrating, and taking in the log that a killed program left, both need a place to write.
+    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    for part in filter(Path.exists, (path, log)):
+        shutil.copyfile(part, scratch / part.name)
+    return stack.enter_context(closing(Database(scratch / path.name))), True
 
 
 def _require_readable(path: Path, run: dict[str, Any], is_new: bool, is_replaced: bool) -> None:

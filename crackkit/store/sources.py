@@ -1,7 +1,7 @@
 """Finding the photos that a survey was made from."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,11 +19,18 @@ def source_of(entry: Entry) -> Path | None:
 
 
 def relocate(database: Database, photos: Mapping[str, Path]) -> None:
-    """Note the new place of each lost photo that is among these.
+    """Note the new place of each lost photo that is among these."""
+    lost = [entry for entry in database.entries() if entry.error is None and not source_of(entry)]
+    for entry, path in found_among(lost, photos):
+        stamp = fingerprints.stamp([path])
+        database.set_entry(replace(entry, source=os.path.abspath(path), source_stamp=stamp))
+
+
+def found_among(lost: Iterable[Entry], photos: Mapping[str, Path]) -> Iterator[tuple[Entry, Path]]:
+    """Each of the images whose photo is among these, with that photo.
 
     Photos are known by their content. A migrated survey has no hashes, so its go by their names.
     """
-    lost = [entry for entry in database.entries() if entry.error is None and not source_of(entry)]
     by_content: dict[str, Path] = {}
     for entry in lost:
         path = photos.get(entry.name)
@@ -31,5 +38,4 @@ def relocate(database: Database, photos: Mapping[str, Path]) -> None:
             by_content = by_content or {fingerprints.content_sha256(p): p for p in photos.values()}
             path = by_content.get(entry.sha256)
         if path is not None:
-            stamp = fingerprints.stamp([path])
-            database.set_entry(replace(entry, source=os.path.abspath(path), source_stamp=stamp))
+            yield entry, path

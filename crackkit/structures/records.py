@@ -110,7 +110,7 @@ class ImageRecord:
         specks: By category, the regions that were too small to number and trace.
         migrated: What a release that stored no traces said of the image, if it comes from one.
         checked: Whether a person has checked the whole image.
-        excluded: The part that a person shut out. Nothing there is `found` or `possible`.
+        excluded: The part that a person shut out. What lies mostly there is `rejected`.
     """
 
     name: str
@@ -143,7 +143,7 @@ class ImageRecord:
             findings=[by_id[defect_id] for defect_id in sorted(by_id)],
             specks=specks,
             scale=decisions.scale or self.scale,
-            checked=decisions.checked,
+            checked=bool(decisions.checked),
             excluded=excluded,
         )
 
@@ -154,13 +154,13 @@ class Decisions(NamedTuple):
     Attributes:
         versions: People's latest versions of its defects.
         scale: The one that they gave it.
-        checked: Whether they have checked the whole of it.
+        checked: Whether they have checked the whole of it; None if they have not said.
         excluded: The part that they shut out.
     """
 
     versions: Sequence[Finding] = ()
     scale: Scale | None = None
-    checked: bool = False
+    checked: bool | None = None
     excluded: Regions | None = None
 
     def applied_to(self, finding: Finding) -> Finding:
