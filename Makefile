@@ -8,7 +8,7 @@ TOOLS := .envs/tools
 override PHOTOS := $(value PHOTOS)
 export PHOTOS
 
-.PHONY: demo test lint train-env
+.PHONY: demo test lint train-env browser
 
 # Inspect generated samples, or your own photos with PHOTOS=folder.
 demo: $(LIGHT)/.ready
@@ -19,7 +19,7 @@ else
 	$(LIGHT)/bin/crackkit inspect --out "output/demo-$$(date +%Y%m%d-%H%M%S)" -- "$${PHOTOS/#\~/$$HOME}"
 endif
 
-test: lint
+test: lint browser
 	$(TRAIN)/bin/python -m pytest
 
 lint: train-env
@@ -29,6 +29,13 @@ lint: train-env
 	$(TRAIN)/bin/mypy
 
 train-env: $(TRAIN)/.ready
+
+# The pages are tested in Chromium: the one on PATH, else Debian's (as root), else Playwright's own.
+browser: train-env
+	@command -v chromium || command -v chromium-browser \
+		|| { [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release \
+			&& apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium; } \
+		|| $(TRAIN)/bin/playwright install --only-shell chromium
 
 $(LIGHT)/.ready: pyproject.toml
 	$(PYTHON) -m venv $(LIGHT)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from crackkit.engine.runs import evaluate as evaluate
     from crackkit.engine.runs import train as train
     from crackkit.measure.bands import load_bands
+    from crackkit.review.server import review_survey
     from crackkit.scales.target import write_target
     from crackkit.screening.calibration import calibrate
     from crackkit.workflows.inspect import inspect
@@ -39,6 +40,7 @@ __all__ = [
     "measure_masks",
     "open_survey",
     "report",
+    "review_survey",
     "score",
     "screen",
     "triage",
@@ -57,6 +59,7 @@ _MODULE_OF = {
     "measure_masks": "workflows.measure",
     "open_survey": "workflows.open_survey",
     "report": "workflows.report",
+    "review_survey": "review.server",
     "load_bands": "measure.bands",
     "write_target": "scales.target",
     "train": "engine.runs",

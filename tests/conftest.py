@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from crackkit.formats.coco import write_coco
@@ -10,6 +12,16 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data is not beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The Chromium on PATH, or else Playwright's own. `make test` installs one of them."""
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,7 @@ from crackkit.cli import (
     inspect,
     measure,
     report,
+    review,
     samples,
     score,
     screen,
@@ -26,7 +27,7 @@ from crackkit.cli import (
 from crackkit.errors import CrackkitError
 
 _COMMANDS = (
-    *(inspect, measure, report, target, samples),
+    *(inspect, measure, review, report, target, samples),
     *(screen, calibrate, triage),
     *(convert, check, train, export, score),
 )

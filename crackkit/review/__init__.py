@@ -1,0 +1,1 @@
+"""The page on which a person checks and corrects a survey, and the server behind it."""
