@@ -99,6 +99,8 @@ def timed_steps(page, server, rounds):
     def press(title, key):
         cpu_s = sum(server.cpu_times()[:2])
         times[title].append((page.evaluate(PRESS, key), sum(server.cpu_times()[:2]) - cpu_s))
+        if page.locator("#message.error").count():  # a refusal is quick, and is no edit
+            times[title].pop()
         time.sleep(0.6)  # as a person looks
 
     def draw(key, *offsets_xy):

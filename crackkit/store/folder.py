@@ -1,8 +1,6 @@
 """Opening a result folder of any release, under its lock."""
 
-import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from crackkit.errors import CrackkitError
 from crackkit.store.database import DATABASE_FILE, Database
 from crackkit.store.files import ResultFiles
 from crackkit.store.run_file import FORMAT_VERSION, RUN_FILE, read_run, write_run
+from crackkit.store.scratch import log_of, scratch_copy
 
 # A file that could be opened only for reading takes no lock for writing.
 _UNWRITABLE = "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR_LOCK"
@@ -103,14 +102,11 @@ def _database(folder: Path, stack: ExitStack) -> tuple[Database, bool]:
     except sqlite3.OperationalError as error:
         if not error.sqlite_errorname.startswith(_UNWRITABLE):
             raise
-    log = path.with_name(f"{path.name}-wal")
+    log = log_of(path)
     if path.exists() and not (log.exists() and log.stat().st_size):
         return stack.enter_context(closing(Database(path, is_frozen=True))), True
     # Migrating, and taking in the log that a killed program left, both need a place to write.
-    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    for part in filter(Path.exists, (path, log)):
-        shutil.copyfile(part, scratch / part.name)
-    return stack.enter_context(closing(Database(scratch / path.name))), True
+    return stack.enter_context(closing(Database(stack.enter_context(scratch_copy(path))))), True
 
 
 def _require_readable(path: Path, run: dict[str, Any], is_new: bool, is_replaced: bool) -> None:

@@ -10,7 +10,7 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,7 @@ from crackkit.store.files import result_path
 from crackkit.store.fingerprints import file_sha256
 from crackkit.store.migrated_records import HEADERS, migrated_record
 from crackkit.store.run_file import JOURNAL_FILE, RUN_FILE, is_survey, outputs_of
+from crackkit.store.scratch import scratch_copy
 
 if TYPE_CHECKING:
     from crackkit.store.folder import ResultFolder
@@ -97,7 +98,11 @@ def _numbers(rows: dict[str, list[list[str]]]) -> dict[str, list[list[Any]]]:
 
 def _from_journal(folder: "ResultFolder", texts: dict[str, list[str]]) -> Iterator[_Image]:
     """Also gathers the text of each table in `texts`."""
-    with closing(sqlite3.connect(folder.path / JOURNAL_FILE, timeout=0.2)) as journal:
+    own = folder.path / JOURNAL_FILE
+    with (
+        scratch_copy(own) if folder.is_read_only else nullcontext(own) as usable,
+        closing(sqlite3.connect(usable, timeout=0.2)) as journal,
+    ):
         for path, hashes in journal.execute("SELECT path, sha256 FROM editable"):
             earlier, *_, latest = ["", *hashes.split()][-2:]
             folder.files.note(json.loads(path), None, 0, latest, earlier)

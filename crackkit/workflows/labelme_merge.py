@@ -5,6 +5,7 @@ survey, so that corrections made elsewhere in the meantime stand.
 """
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -51,12 +52,16 @@ class Imported:
 def paired_files(
     folder: ResultFolder, labels: Path, errors: list[str]
 ) -> Iterator[tuple[str, Path]]:
-    """Each image's name with its file, which has that name with or without the photo's ending."""
+    """Each changed file with its image, whose name it has with or without the photo's ending."""
     whole, short = defaultdict(list), defaultdict(list)
     for entry in folder.database.entries():
         whole[_key(entry.name)].append(entry.name)
         short[_key(str(PurePosixPath(entry.name).with_suffix("")))].append(entry.name)
+    own = Path(os.path.realpath(folder.path))
     for name, path in find_inputs(labels, {".json"}).items():
+        place = Path(os.path.realpath(path))
+        if place.is_relative_to(own) and not folder.files.keeps(place.relative_to(own).as_posix()):
+            continue  # as crackkit wrote it
         key = _key(name[: -len(".json")])
         if len(fits := short.get(key) or whole.get(key) or []) == 1:
             yield fits[0], path
@@ -97,8 +102,9 @@ def _key(name: str) -> str:
 
 
 def _as_written(edit: ImageEdit, path: Path) -> dict[str, rle.Rle]:
-    """For a file that does not say what it held at first: what would be written now."""
-    shape, found = edit.record.shape, category_regions(edit.whole())
+    """For a file that does not say what it held at first: what the inspection would write."""
+    record = edit.folder.database.record(edit.entry.name, corrected=False) or edit.record
+    shape, found = record.shape, category_regions(record)
     drawing = Drawing.of_masks(shape, {name: own.picture(shape) > 0 for name, own in found.items()})
     return dict(json.loads(labelme_bytes(path, drawing, path))[DRAFT_KEY])
 

@@ -26,7 +26,10 @@ def edit_file(survey, change):
     path.write_text(json.dumps(document))
 
 
-def test_untouched_files_change_nothing_and_undo_no_later_correction(survey):
+@pytest.mark.parametrize("saving", [None, dict.keys, lambda document: document.pop(DRAFT_KEY)])
+def test_untouched_shapes_change_nothing_and_undo_no_later_correction(survey, saving):
+    if saving:
+        edit_file(survey, lambda document: (saving(document), document.update(version="6")))
     survey.reject("a.png", 1)
     survey.add_defect("a.png", box(160, 166))
     imported = survey.import_labelme()

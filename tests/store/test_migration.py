@@ -15,6 +15,7 @@ from pytest import approx
 import crackkit
 from crackkit.datasets.synthetic.samples import write_samples
 from tests.builders import ROOT, bar, rows, save
+from tests.store.test_read_only import read_only_copy
 
 RELEASES = {"0.1.0": "7c33432", "0.2.0": "6ac43d6", "0.3.0": "88fa422"}
 
@@ -109,3 +110,9 @@ def test_overwriting_an_old_folder_keeps_the_users_files(old):
 def test_a_defect_without_an_outline_stays_rejected(old):
     crackkit.open_survey(old / "measured").reject("a.png", 1)
     assert crackkit.measure_masks(old / "labels", old / "measured", overwrite=True).defects == []
+
+
+def test_an_old_folder_opens_where_it_cannot_be_written(written, old):
+    defects = crackkit.open_survey(old / "inspected").defects
+    with read_only_copy(written / "inspected") as copy:
+        assert crackkit.open_survey(copy).defects == defects != []
