@@ -41,7 +41,7 @@ PRESS = """async key => {
 
 
 def many_photos(data, count, scratch):
-    """Two in five are of 8 or 12 megapixels. There are more of those than the server keeps."""
+    """The first eight are of 8 or 12 megapixels, which is more of them than the server keeps."""
     originals = [*large_photos(data) * 2, *small_photos(data)[:12]]
     crackkit.inspect(copies(originals, len(originals), scratch), out := scratch / "many")
     with opened_folder(out) as folder:
@@ -101,7 +101,7 @@ def timed_steps(page, server, rounds):
         times[title].append((page.evaluate(PRESS, key), sum(server.cpu_times()[:2]) - cpu_s))
         if page.locator("#message.error").count():  # a refusal is quick, and is no edit
             times[title].pop()
-        time.sleep(0.6)  # as a person looks
+        time.sleep(1)  # as a person looks
 
     def draw(key, *offsets_xy):
         page.evaluate(PRESS, key)
@@ -123,6 +123,12 @@ def timed_steps(page, server, rounds):
         draw("d", (-300, 150), (0, 200), (300, 150))
         press("Draw a crack", "Enter")
         page.evaluate(PRESS, "Escape")
+    # Copies of one crack are next to each other in the queue, and their photo is read only once.
+    page.select_option("#which", "photos")
+    page.evaluate(PRESS, "Escape")
+    time.sleep(1)
+    for _ in range(min(page.locator("#list li").count() - 1, 7)):
+        press("Next photo, of 8 or 12 megapixels", "n")
     return times
 
 

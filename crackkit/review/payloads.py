@@ -92,7 +92,9 @@ def queue_payload(index: SurveyIndex, start: int, *, only_possible: bool) -> Jso
 
 def photos_payload(index: SurveyIndex, start: int, text: str, *, only_unchecked: bool) -> Json:
     """A page of the images whose names hold the text."""
-    images = [image for image in index.images if not (only_unchecked and image.is_checked)]
+    images = index.images
+    if only_unchecked:
+        images = [image for image in images if not image.is_checked and image.entry.error is None]
     if text := folded(text):
         images = [image for image in images if text in folded(image.entry.name)]
     start = _page_start(start, len(images))
@@ -100,6 +102,7 @@ def photos_payload(index: SurveyIndex, start: int, text: str, *, only_unchecked:
         {
             "key": image.key,
             "name": image.entry.name,
+            "image_size": [image.result.width_px, image.result.height_px],
             "is_failed": image.entry.error is not None,
             "is_checked": image.is_checked,
             "defects": len(image.result.defects),
@@ -202,6 +205,16 @@ def _queue_row(image: IndexedImage, defect: Defect) -> Json:
         "id": defect.defect_id,
         "category": defect.category,
         "size": _size_text(defect, image.result.unit),
+        "image_size": [image.result.width_px, image.result.height_px],
+        "place": _place(defect),
+    }
+
+
+def _place(defect: Defect) -> Json:
+    return {
+        "box": [defect.left_px, defect.top_px, defect.box_width_px, defect.box_height_px],
+        "at": [round(at + 0.5, 1) for at in defect.marked_xy()],
+        "width_px": defect.max_width_px,
     }
 
 
@@ -230,10 +243,8 @@ def _defect_row(defect: Defect, unit: str, classes: WidthClasses) -> Json:
         "id": defect.defect_id,
         "category": defect.category,
         "is_decided": defect.origin == "person",
-        "box": [defect.left_px, defect.top_px, defect.box_width_px, defect.box_height_px],
+        **_place(defect),
         "area_px": defect.area_px,
-        "at": [round(place + 0.5, 1) for place in defect.marked_xy()],
-        "width_px": defect.max_width_px,
         "colour": "#{:02x}{:02x}{:02x}".format(*classes.rgb_of(defect)),
         "size": _size_text(defect, unit),
         "facts": [pair for pair in facts.items() if pair[1]],

@@ -196,8 +196,16 @@ def test_a_scale_from_a_ruler_and_from_corners_and_zooming(review, open_tab, tmp
         tmp_path / "in/card.png",
         card_photo(np.array([[5, 0, 200], [0, 5, 300], [0, 0, 1.0]])) // 2 + 128,
     )
+    (tmp_path / "in/empty.png").touch()
+    save(tmp_path / "in/sound.png", np.full((20, 20), 200, np.uint8))
     inspect(tmp_path, mm_per_px=None)
     tab = open_tab(review(tmp_path / "out")[1])
+    tab.page.select_option("#which", "photos")
+    tab.press("n")
+    tab.shows("#message", "empty.png is empty")
+    tab.press("n")
+    tab.shows("#photo-name", "sound.png")
+    tab.press("p", "p")
     tab.shows("#scale", "None")
     for key, points_xy, field, value, source in (
         ("m", [(212, 309), (618, 312)], "distance", 80, "ruler ticks"),
@@ -215,3 +223,6 @@ def test_a_scale_from_a_ruler_and_from_corners_and_zooming(review, open_tab, tmp
     expect(tab.page.locator("#viewer")).to_have_attribute("aria-busy", "false")
     middle = "c => c.getContext('2d').getImageData(c.width / 2, c.height / 2, 1, 1).data[0]"
     assert tab.page.locator("#viewer").evaluate(middle) == approx(225 // 2 + 128, abs=8)
+    fetched = tab.page.evaluate("performance.getEntriesByType('resource').map(one => one.name)")
+    tiles = [address for address in fetched if "/tiles/" in address]
+    assert len(tiles) == len(set(tiles)) > 3

@@ -5,7 +5,7 @@ import { byId, say } from "./dom.js";
 import { Marks } from "./marks.js";
 import { showDefect, showImage, showList, showSurvey } from "./panels.js";
 import { setUpReport } from "./report.js";
-import { warm } from "./tiles.js";
+import { fetchAhead } from "./tiles.js";
 import { Tools } from "./tools.js";
 import { Viewer } from "./viewer.js";
 
@@ -48,14 +48,22 @@ async function loadImage(key) {
   }
 }
 
+function closeView({ at, box, width_px }) {
+  const across = width_px ? Math.max(4 * width_px, 60) : 1.2 * Math.max(box[2], box[3]);
+  return [at, Math.min(closeUp.canvas.clientHeight / across, 3)];
+}
+
+// While the person looks at one row, the pictures of the next are fetched.
+function prepare({ key, image_size: size, place }) {
+  const views = [[viewer, viewer.fitted(size, place?.box)], ...(place ? [[closeUp, closeView(place)]] : [])];
+  fetchAhead({ key, size }, views.map(([own, [centre, zoom]]) => [own.visible(centre, zoom), zoom]));
+}
+
 function select(id) {
   const was = marks.selected, defect = (marks.selected = image?.defects.find((one) => one.id === id) ?? null);
   if (was && was.id !== defect?.id && document.activeElement.closest("#defect input")) viewer.canvas.focus();
   showDefect(defect, was?.id === defect?.id);
-  if (defect) {
-    const across = defect.width_px ? Math.max(4 * defect.width_px, 60) : 1.2 * Math.max(...defect.box.slice(2));
-    closeUp.look(defect.at, Math.min(closeUp.canvas.clientHeight / across, 3));
-  }
+  if (defect) closeUp.look(...closeView(defect));
   showSurvey(survey, (row) => step(() => open(row)));
   showList(survey.list, isCurrent, (place) => step(() => goTo(place)));
   showImage(image, defect, (chosen) => step(() => frame(chosen)), (change) => step(() => undo(change)));
@@ -65,7 +73,7 @@ function select(id) {
 function frame(id) {
   tools.start(null);
   select(id);
-  if (marks.selected) viewer.fit(marks.selected.box, 1.25, 3);
+  if (marks.selected) viewer.fit(marks.selected.box);
 }
 
 async function open({ key, id }) {
@@ -79,7 +87,7 @@ async function goTo(place) {
   if (!rowAt(position)) await loadSurvey();
   const row = rowAt(position), next = rowAt(position + 1);
   await (row ? open(row) : select(marks.selected?.id));
-  if (next && next.key !== row.key && !next.is_failed) setTimeout(warm, 300, next.key);
+  if (next && !next.is_failed) prepare(next);
 }
 
 async function refresh(id = marks.selected?.id) {
@@ -138,6 +146,7 @@ async function undo(change) {
 
 function move(by) {
   step(() => {
+    if (rowAt(position)?.is_failed) return goTo(position + by); // it has only its error to show
     const row = survey.list.rows.findIndex(isCurrent);
     // If what is shown has left the list, the one that took its place is the next.
     return goTo(row < 0 ? position + Math.min(by, 0) : survey.list.start + row + by);

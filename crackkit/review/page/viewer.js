@@ -3,6 +3,7 @@
 import { drawTiles } from "./tiles.js";
 
 const MOST_ZOOM = 24, CLICK_SLACK_PX = 4, EASING_MS = 60, LEAST_SHOWN_PX = 50;
+const BOX_MARGIN = 1.25, MOST_BOX_ZOOM = 3, MOST_WHOLE_ZOOM = 4;
 
 export class Viewer {
   image = null;
@@ -36,8 +37,9 @@ export class Viewer {
     return this.toScreen(x, y).map((at) => Math.round(at * devicePixelRatio));
   }
 
-  visible() {
-    return [...this.toPhoto(0, 0), ...this.toPhoto(this.canvas.clientWidth, this.canvas.clientHeight)];
+  // The left, top, right and bottom of what is in view, or would be.
+  visible(centre = this.centre, zoom = this.zoom) {
+    return [-1, 1].flatMap((way) => this.#half.map((half, k) => centre[k] + (way * half) / zoom));
   }
 
   showsWell([x, y, width, height]) {
@@ -50,20 +52,25 @@ export class Viewer {
     this.#place(centre, zoom);
   }
 
-  // Shows a box with some of what is round it, and as little as may be of what is not photo.
-  fit([left, top, width, height] = [0, 0, ...this.image.size], margin = 1, mostZoom = 4) {
-    const half = this.#half, { size } = this.image;
-    const fitting = Math.min((2 * half[0]) / width, (2 * half[1]) / height) / margin;
-    const zoom = Math.min(Math.max(fitting, this.#wholeZoom), mostZoom);
+  fit(box) {
+    this.look(...this.fitted(this.image.size, box));
+  }
+
+  // The centre and the zoom that show a box with what is round it, or else the whole photo.
+  fitted(size, box) {
+    const half = this.#half, [left, top, width, height] = box ?? [0, 0, ...size];
+    const zoom = box
+      ? Math.min(Math.max(this.#zoomFor([width, height]) / BOX_MARGIN, this.#zoomFor(size)), MOST_BOX_ZOOM)
+      : Math.min(this.#zoomFor(size), MOST_WHOLE_ZOOM);
     const centre = [left + width / 2, top + height / 2].map((at, k) => {
       const reach = Math.min(half[k] / zoom, size[k] / 2);
       return Math.min(Math.max(at, reach), size[k] - reach);
     });
-    this.look(centre, zoom);
+    return [centre, zoom];
   }
 
-  get #wholeZoom() {
-    return Math.min(...this.#half.map((half, k) => (2 * half) / this.image.size[k]));
+  #zoomFor(size) {
+    return Math.min(...this.#half.map((half, k) => (2 * half) / size[k]));
   }
 
   panBy(x, y) {
@@ -78,6 +85,7 @@ export class Viewer {
   }
 
   redraw() {
+    this.canvas.ariaBusy = true; // until it is drawn with all that it should show
     this.#frame ||= requestAnimationFrame(() => this.#draw());
   }
 
@@ -116,7 +124,7 @@ export class Viewer {
   }
 
   #allowed(zoom) {
-    return Math.min(Math.max(zoom, Math.min(this.#wholeZoom / 1.5, 1)), MOST_ZOOM);
+    return Math.min(Math.max(zoom, Math.min(this.#zoomFor(this.image.size) / 1.5, 1)), MOST_ZOOM);
   }
 
   #place(centre, zoom) {
@@ -143,6 +151,7 @@ export class Viewer {
     const [width, height] = this.#half.map((half) => Math.round(2 * half * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     context.reset();
+    canvas.ariaBusy = false;
     if (!this.image || !width) return;
     drawTiles(this, context);
     context.scale(devicePixelRatio, devicePixelRatio);
