@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crackkit.data.cracknet_sets import prepare_cracknet_sets
 from crackkit.data.site_sets import prepare_site_sets
-from crackkit.data.site_sources import sort_site_sources
+from crackkit.data.site_sources import SOURCES, sort_site_sources
 from crackkit.errors import CrackkitError
 from crackkit.inference.runtime import load_exported
 
@@ -18,10 +18,10 @@ if __name__ == "__main__":
     step = parser.add_mutually_exclusive_group()
     step.add_argument(
         "--sort",
-        type=Path,
-        nargs=3,
-        metavar=("FACADES", "TEXTURES", "SDNET"),
-        help="only copy from clones of these three sets into the folder of open sets",
+        nargs=2,
+        action="append",
+        metavar=("SET", "CLONE"),
+        help=f"only copy from a clone into the folder of open sets; SET is {', '.join(SOURCES)}",
     )
     step.add_argument(
         "--sites",
@@ -32,8 +32,9 @@ if __name__ == "__main__":
     args = parser.parse_args()
     try:
         if args.sort:
-            facades, textures, sdnet = args.sort
-            sort_site_sources(facades, textures, sdnet, args.open_sets)
+            if unknown := {name for name, _ in args.sort} - set(SOURCES):
+                parser.error(f"--sort takes {', '.join(SOURCES)}, not {', '.join(unknown)}")
+            sort_site_sources({name: Path(clone) for name, clone in args.sort}, args.open_sets)
         elif args.sites:
             segmenter = load_exported(args.sites).segmenter
             prepare_site_sets(args.open_sets, args.out, segmenter, args.scenes)

@@ -20,10 +20,15 @@ from crackkit.io.read import read_mask_values, read_photo
 from crackkit.io.write import write_jpeg
 
 Labelled = Iterator[tuple[Path, np.ndarray]]
+Pictures = Iterator[tuple[np.ndarray, np.ndarray]]  # uint8 RGB and its label map
 
 _SCENE_PX = 320
-_HRCDS_CRACK_RGB = (255, 0, 0)
-_HRCDS_SPALL_RGB = (128, 128, 128)
+_HRCDS_RGB = {
+    "crack": (255, 0, 0),
+    "spalling": (128, 128, 128),
+    "rebar": (0, 255, 0),
+    "corrosion": (0, 255, 255),
+}
 
 
 def prepare_cracknet_sets(open_dir: Path, out_dir: Path, scene_count: int) -> None:
@@ -51,17 +56,23 @@ def prepare_cracknet_sets(open_dir: Path, out_dir: Path, scene_count: int) -> No
         print(f"Wrote {out_dir / name}.json")
 
 
-def photos_in(folder: Path) -> list[Path]:
-    """The folder's .jpg files, sorted. Raises `CrackkitError` if it has none."""
-    if photos := sorted(folder.glob("*.jpg")):
+def photos_in(folder: Path, ending: str = "jpg") -> list[Path]:
+    """The folder's files with that ending, sorted. Raises `CrackkitError` if it has none."""
+    if photos := sorted(folder.glob(f"*.{ending}")):
         return photos
-    raise CrackkitError(f"{folder} holds no .jpg photos. datasets/README.md gives the layout.")
+    raise CrackkitError(f"{folder} holds no .{ending} photos. datasets/README.md gives the layout.")
+
+
+def saved(folder: Path, pictures: Pictures) -> Labelled:
+    """Write each picture into `folder` as a numbered JPEG, and give its path with its labels."""
+    for number, (rgb, labels) in enumerate(pictures):
+        write_jpeg(path := folder / f"{number:05}.jpg", np.ascontiguousarray(rgb), quality=93)
+        yield path, labels
 
 
 def _uavcrack(split_dir: Path) -> Labelled:
     for path in photos_in(split_dir / "images"):
-        drawn = read_mask_values(split_dir / "masks" / f"{path.stem}.png") > 0
-        yield path, tighten(read_photo(path), drawn)
+        yield path, tighten(read_photo(path), mask_of(path))
 
 
 def _crack_seg(split_dir: Path) -> Labelled:
@@ -71,6 +82,12 @@ def _crack_seg(split_dir: Path) -> Labelled:
 
 def crack_seg_photo(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """A photo of the crack-seg set as uint8 RGB, and its tightened label map."""
+    rgb, drawn = photo_with_polygons(path)
+    return rgb, tighten(rgb, drawn)
+
+
+def photo_with_polygons(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """A photo of a YOLO set as uint8 RGB, and the boolean mask of all its polygons."""
     rgb = read_photo(path)
     height, width = rgb.shape[:2]
     drawn = np.zeros((height, width), bool)
@@ -78,7 +95,13 @@ def crack_seg_photo(path: Path) -> tuple[np.ndarray, np.ndarray]:
         polygon_xy = np.array(line.split()[1:], float).reshape(-1, 2) * (width, height)
         if len(polygon_xy) >= 3:
             drawn |= rasterise([[polygon_xy.ravel().tolist()]], (height, width))
-    return rgb, tighten(rgb, drawn)
+    return rgb, drawn
+
+
+def mask_of(photo: Path, folder: str = "masks") -> np.ndarray:
+    """The boolean mask of a photo in `images`, from the `folder` beside that one."""
+    values = read_mask_values(photo.parents[1] / folder / f"{photo.stem}.png")
+    return np.atleast_3d(values)[..., 0] > 0
 
 
 def _metu(split_dir: Path) -> Labelled:
@@ -93,17 +116,23 @@ def _metu(split_dir: Path) -> Labelled:
 def _sound_roads(split_dir: Path) -> Labelled:
     """The set's crack labels are scribbles, so only frames without any are used."""
     for path in photos_in(split_dir / "images"):
-        cracks = read_mask_values(split_dir / "masks_crack" / f"{path.stem}.png")
+        cracks = mask_of(path, "masks_crack")
         if not cracks.any():
             yield path, np.zeros(cracks.shape[:2], np.uint8)
 
 
+def hrcds_masks(photo: Path) -> dict[str, np.ndarray]:
+    """The boolean masks of a photo of the HRCDS set, by category."""
+    colours = read_photo(photo.parents[1] / "masks" / f"{photo.stem}.png")
+    return {name: (colours == rgb).all(axis=2) for name, rgb in _HRCDS_RGB.items()}
+
+
 def _hrcds(split_dir: Path) -> Labelled:
     for path in photos_in(split_dir / "images"):
-        colours = read_photo(split_dir / "masks" / f"{path.stem}.png")
-        labels = tighten(read_photo(path), (colours == _HRCDS_CRACK_RGB).all(axis=2))
+        masks = hrcds_masks(path)
+        labels = tighten(read_photo(path), masks["crack"])
         # Cracks inside a spall were not labelled.
-        labels[(colours == _HRCDS_SPALL_RGB).all(axis=2)] = IGNORED
+        labels[masks["spalling"]] = IGNORED
         yield path, labels
 
 

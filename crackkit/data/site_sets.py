@@ -1,7 +1,6 @@
-"""The data of CrackNet's last stage as COCO files: facades, textures, hairlines and clutter."""
+"""The data of CrackNet's last stage as COCO files: facades, roads, hairlines and clutter."""
 
 import itertools
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -9,18 +8,30 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from crackkit.data.cracknet_sets import Labelled, crack_seg_photo, photos_in
+from crackkit.data.cracknet_sets import (
+    Labelled,
+    Pictures,
+    crack_seg_photo,
+    mask_of,
+    photos_in,
+    saved,
+)
 from crackkit.data.mining import false_alarms, traced_crack
+from crackkit.data.tightening import without_specks
 from crackkit.datasets.synthetic.decals import Decal
 from crackkit.datasets.synthetic.noise import log_uniform
-from crackkit.datasets.synthetic.sites import bare_wall, cracked_facade, cracked_masonry, site_scene
+from crackkit.datasets.synthetic.sites import (
+    bare_wall,
+    cracked_facade,
+    cracked_masonry,
+    cracked_road,
+    site_scene,
+)
 from crackkit.formats.coco import write_coco
+from crackkit.formats.labels import IGNORED
 from crackkit.imaging.sampling import shrunk
 from crackkit.inference.segmenter import Segmenter
 from crackkit.io.read import read_photo
-from crackkit.io.write import write_jpeg
-
-_Pictures = Iterator[tuple[np.ndarray, np.ndarray]]  # uint8 RGB and its label map
 
 _SIDE_PX = 320
 _SQUARES_A_VIEW = 6
@@ -33,8 +44,8 @@ def prepare_site_sets(
     """Write the files that `configs/cracknet/sites.yaml` adds. Only `train` splits are read.
 
     Args:
-        open_dir: Holds `facades`, `textures`, `sdnet` and `crack-seg`; see datasets/README.md.
-        out_dir: Gets three COCO files, and the pictures that are made for them.
+        open_dir: Holds the open sets, as datasets/README.md lays them out.
+        out_dir: Gets four COCO files, and the pictures that are made for them.
         segmenter: The model that is to be improved. It finds the false alarms and hairlines.
         scene_count: How many scenes to generate.
     """
@@ -47,24 +58,23 @@ def prepare_site_sets(
     )
     decals = [Decal.cut_from(rgb, labels == 1) for rgb, labels in cracked]
     tiles = photos_in(open_dir / "sdnet/train/crack_free")
-    scenes = _scenes(np.random.default_rng(0), facades, textures, tiles, decals)
+    roads = photos_in(open_dir / "roads/train/images")
+    sound_roads = [path for path in roads if not mask_of(path, "masks_crack").any()]
+    steelwork = photos_in(open_dir / "rust/train/images")[::2]
+    scenes = _scenes(np.random.default_rng(0), facades, textures, tiles, sound_roads, decals)
+    alarms = _mined(segmenter, facades + textures + steelwork)
     sets = {
-        "false_alarms": _saved(out_dir / "false_alarms", _mined(segmenter, facades + textures)),
+        "false_alarms": saved(out_dir / "false_alarms", alarms),
         "hairlines": iter(hairlines),
-        "sites": _saved(out_dir / "sites", itertools.islice(scenes, scene_count)),
+        "roads": saved(out_dir / "roads", _lanes(roads)),
+        "sites": saved(out_dir / "sites", itertools.islice(scenes, scene_count)),
     }
     for name, labelled in sets.items():
         write_coco(out_dir / f"{name}_train.json", labelled, ["crack"])
         print(f"Wrote {out_dir / name}_train.json")
 
 
-def _saved(folder: Path, pictures: _Pictures) -> Labelled:
-    for number, (rgb, labels) in enumerate(pictures):
-        write_jpeg(path := folder / f"{number:05}.jpg", np.ascontiguousarray(rgb), quality=93)
-        yield path, labels
-
-
-def _mined(segmenter: Segmenter, sound_photos: list[Path]) -> _Pictures:
+def _mined(segmenter: Segmenter, sound_photos: list[Path]) -> Pictures:
     """At full size and reduced, since `inspect` also looks at reduced copies."""
     for path in sound_photos:
         view = read_photo(path)
@@ -80,13 +90,24 @@ def _hairlines(segmenter: Segmenter, cracked_tiles: list[Path]) -> Labelled:
             yield path, labels
 
 
+def _lanes(roads: list[Path]) -> Pictures:
+    """The near part of each frame. Cracks were marked only in the lane and not in potholes."""
+    for path in roads:
+        labels, rgb = without_specks(mask_of(path, "masks_crack")), read_photo(path)
+        labels[~mask_of(path, "masks_lane") & (labels == 0)] = IGNORED
+        labels[mask_of(path, "masks_pothole")] = IGNORED
+        near = np.s_[len(rgb) // 4 :, rgb.shape[1] // 8 : -rgb.shape[1] // 8]
+        yield rgb[near], labels[near]
+
+
 def _scenes(
     rng: Generator,
     facades: list[Path],
     textures: list[Path],
     tiles: list[Path],
+    roads: list[Path],
     decals: list[Decal | None],
-) -> _Pictures:
+) -> Pictures:
     read = cache(read_photo)
     walls = [path for path in textures if "brick" in path.name] or textures
 
@@ -98,7 +119,11 @@ def _scenes(
     while True:
         decal = decals[rng.integers(len(decals))] if rng.random() < 0.4 else None
         facade, kind = read(facades[rng.integers(len(facades))]), rng.random()
-        if kind < 0.35:
+        if kind < 0.08:
+            road = read_photo(roads[rng.integers(len(roads))])
+            lane = road[len(road) // 3 :, road.shape[1] // 4 : -road.shape[1] // 4]
+            rgb, mask = cracked_road(rng, _square(rng, lane, 0.8, 1.3))
+        elif kind < 0.35:
             parts = [_square(rng, facade, 0.5, 1.6) for _ in range(3)]
             wall = max(parts, key=lambda rgb: bare_wall(shrunk(rgb, 2)).sum())
             rgb, mask = cracked_facade(rng, wall, decal)

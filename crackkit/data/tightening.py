@@ -13,7 +13,7 @@ _FAINTEST_GREY_LEVELS = 9
 def tighten(rgb: np.ndarray, loose: np.ndarray, widest_px: int = 13) -> np.ndarray:
     """Return a label map: crack where `loose` is clearly dark, ignored where it shows nothing."""
     grey = blurred(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32), 0.9)
-    near = _grown(loose, 2)
+    near = grown(loose, 2)
     sound = (~near).astype(np.float32)
     surface = blurred(grey * sound, widest_px) / blurred(sound, widest_px).clip(1e-6)
     depth = (surface - grey) * near
@@ -22,7 +22,7 @@ def tighten(rgb: np.ndarray, loose: np.ndarray, widest_px: int = 13) -> np.ndarr
     crack = cv2.morphologyEx(crack.view(np.uint8), cv2.MORPH_CLOSE, _disc(widest_px // 8))
     _, regions, stats, _ = cv2.connectedComponentsWithStats(crack)
     labels = crack * np.take(stats[:, cv2.CC_STAT_AREA] >= 20, np.asarray(regions, int))
-    labels[(loose & ~_grown(labels > 0, 2)) | (crack > labels)] = IGNORED
+    labels[(loose & ~grown(labels > 0, 2)) | (crack > labels)] = IGNORED
     return labels
 
 
@@ -36,15 +36,27 @@ def label_obvious_crack(rgb: np.ndarray) -> np.ndarray | None:
     loose = (spans_px > 30)[regions]
     if spans_px.max() < 0.6 * min(grey.shape) or loose.mean() > 0.3:
         return None
-    labels = tighten(rgb, _grown(loose, 1), widest_px=25)
+    labels = tighten(rgb, grown(loose, 1), widest_px=25)
     # Fainter marks may be where the crack goes on.
-    labels[_grown(darkness > 0.15, 1) & ~_grown(labels == 1, 4)] = IGNORED
+    labels[grown(darkness > 0.15, 1) & ~grown(labels == 1, 4)] = IGNORED
     return labels
+
+
+def without_specks(marked: np.ndarray, shortest_px: int = 9) -> np.ndarray:
+    """A label map of cracks that were marked by a threshold, which also caught the road's grain.
+
+    The specks are ignored, and so is a rim round every mark.
+    """
+    _, regions, stats, _ = cv2.connectedComponentsWithStats(grown(marked, 1).view(np.uint8))
+    spans_px = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) - 2
+    crack = marked & (spans_px >= shortest_px)[regions]
+    return np.where(grown(marked, 2) & ~grown(crack, 1), np.uint8(IGNORED), crack.view(np.uint8))
 
 
 def _disc(radius_px: int) -> np.ndarray:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius_px + 1,) * 2)
 
 
-def _grown(mask: np.ndarray, by_px: int) -> np.ndarray:
+def grown(mask: np.ndarray, by_px: int) -> np.ndarray:
+    """A boolean mask with all that lies within `by_px` of it."""
     return cv2.dilate(mask.view(np.uint8), _disc(by_px)).view(bool)

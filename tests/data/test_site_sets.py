@@ -41,7 +41,8 @@ def test_the_published_sets_are_split_by_photo(tmp_path):
         save(tmp_path / f"assets/library/textures/{name}.jpg", bar())
     save(tmp_path / "Dataset/Walls/Cracked/7070-3.jpg", bar())
     save(tmp_path / "Dataset/Walls/Non-cracked/7071-10.jpg", bar())
-    sort_site_sources(tmp_path, tmp_path, tmp_path, out := tmp_path / "open")
+    clones = dict.fromkeys(["facades", "textures", "sdnet"], tmp_path)
+    sort_site_sources(clones, out := tmp_path / "open")
     assert {path.relative_to(out).as_posix() for path in out.rglob("*.jpg")} == {
         "facades/train/images/img_430.jpg",
         "facades/val/images/img_431.jpg",
@@ -51,7 +52,7 @@ def test_the_published_sets_are_split_by_photo(tmp_path):
         "sdnet/train/crack_free/7071-10.jpg",
     }
     with pytest.raises(CrackkitError, match="lacks its photos"):
-        sort_site_sources(tmp_path, out, tmp_path, out)
+        sort_site_sources(clones | {"textures": out}, out)
 
 
 def test_preparing_the_last_stages_data(tmp_path):

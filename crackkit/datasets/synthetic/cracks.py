@@ -21,7 +21,7 @@ from crackkit.datasets.synthetic.noise import (
     sunlit,
     tinted,
 )
-from crackkit.datasets.synthetic.surfaces import chippings
+from crackkit.datasets.synthetic.surfaces import cell_borders, cells, chippings
 from crackkit.datasets.synthetic.surfaces import grain as mineral_grain
 
 _THINNEST_LABEL_PX = 2.8  # any thinner, and a hairline's mask falls into pieces
@@ -73,6 +73,21 @@ def add_flaking_crack(
     )
     scene = shaded(painted(scene, bare, lost), sunlit(rng, -lost * rng.uniform(0.3, 1.5)))
     return _opened(rng, scene, branches, width_px, is_clean=True)
+
+
+def add_crazing(
+    rng: Generator, scene: np.ndarray, width_px: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `add_crack`, for the net that fatigue leaves in asphalt, and shrinkage in plaster."""
+    shape, cell_px = shape_of(scene), width_px * log_uniform(rng, 9, 30) + 8
+    net = cell_borders(cells(rng, shape, cell_px)[1], max(round(width_px), 2)).astype(np.float32)
+    net = roughened(rng, roughened(rng, net, cell_px / 10, cell_px / 2), 0.7, 4)
+    reach = smooth_noise(rng, shape, max(shape) / 2) + 0.6 * smooth_noise(rng, shape, cell_px / 2)
+    net *= ((reach - rng.uniform(-0.5, 0.6)) * 4).clip(0, 1)
+    opening = net * min(width_px / 2, 1)
+    return _filled(rng, scene, opening, width_px, is_deep=rng.random() < 0.4), blurred(
+        net, 0.6
+    ) > 0.35
 
 
 def pull_apart(

@@ -8,6 +8,7 @@ from crackkit.datasets.synthetic import blemishes, clutter, lookalikes, surfaces
 from crackkit.datasets.synthetic.courses import through_joints, zigzag
 from crackkit.datasets.synthetic.cracks import (
     add_crack,
+    add_crazing,
     add_flaking_crack,
     add_light_crack,
     add_smooth_crack,
@@ -48,7 +49,7 @@ def site_scene(
     shape = shape_of(street)
     if surface is None and rng.random() < 0.4:
         rgb, mask = random_scene(rng, shape)
-        scene, mask = _cluttered(rng, rgb.astype(np.float32), mask, street)
+        scene, mask = cluttered(rng, rgb.astype(np.float32), mask, street)
         return scene.clip(0, 255).astype(np.uint8), mask
     if surface is None:
         scene = _PLAIN_SURFACES[rng.integers(len(_PLAIN_SURFACES))](rng, shape)
@@ -59,7 +60,7 @@ def site_scene(
     mask = np.zeros(shape, bool)
     if rng.random() < 0.75:
         scene, mask = _cracked(rng, scene, decal, widest_px=70)
-    scene, mask = _cluttered(rng, scene, mask, street)
+    scene, mask = cluttered(rng, scene, mask, street)
     return photographed(rng, scene), mask
 
 
@@ -86,6 +87,19 @@ def cracked_masonry(rng: Generator, wall: np.ndarray) -> tuple[np.ndarray, np.nd
     return photographed(rng, scene), mask
 
 
+def cracked_road(rng: Generator, road: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A uint8 photo of sound road, seen obliquely, with foreshortened cracks; and their mask."""
+    height, width = shape_of(road)
+    flat = cv2.resize(road, (width, int(height * rng.uniform(1.3, 3)))).astype(np.float32)
+    crack = add_crazing if rng.random() < 0.5 else add_crack
+    cracked, mask = crack(rng, flat, log_uniform(rng, 1.3, 5))
+    change, cover = (
+        cv2.resize(layer.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
+        for layer in (cracked - flat, mask)
+    )
+    return (road + change).clip(0, 255).astype(np.uint8), cover > 0.3
+
+
 def bare_wall(rgb: np.ndarray) -> np.ndarray:
     """The mask of broad parts that have about the photo's median colour and are not dark."""
     soft = cv2.medianBlur(rgb, 9).astype(np.float32)
@@ -95,9 +109,13 @@ def bare_wall(rgb: np.ndarray) -> np.ndarray:
     return cv2.morphologyEx(closed, cv2.MORPH_OPEN, np.ones((21, 21))).view(bool)
 
 
-def _cluttered(
+def cluttered(
     rng: Generator, scene: np.ndarray, mask: np.ndarray, street: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The float32 scene with up to two things in front, and what stays in view of its `mask`.
+
+    `street` is uint8 RGB of the same size, from which objects are cut out.
+    """
     for _ in range(rng.choice([0, 1, 1, 1, 2, 2])):
         if rng.random() < 0.15:
             scene, hidden = clutter.cut_out(rng, scene, street)
@@ -119,6 +137,8 @@ def _cracked(
         return add_flaking_crack(rng, scene, min(width_px, 10))
     if kind < 0.45 and scene.mean() < _PALEST_FOR_LIGHT_CRACK:
         return add_light_crack(rng, scene, np.clip(width_px, 2, 16))
+    if 0.45 <= kind < 0.52:
+        return add_crazing(rng, scene, min(width_px, 4))
     if kind > 0.8 and width_px > 3:
         return pull_apart(rng, scene, width_px, zigzag(rng, shape_of(scene), width_px))
     return add_crack(rng, scene, width_px)

@@ -7,12 +7,14 @@ from crackkit.engine.tasks.anomaly import AnomalyTask
 from crackkit.engine.tasks.classifier import ClassifierTask
 from crackkit.engine.tasks.dense import DenseTask
 from crackkit.engine.tasks.instances import InstanceTask
+from crackkit.engine.tasks.scene import SceneTask
 from crackkit.engine.tasks.segment_decide import DenoiserTask, SegmentDecideTask
 from crackkit.engine.tasks.task import Task
 from crackkit.errors import CrackkitError
 
 TASKS: list[Task] = [
     DenseTask(),
+    SceneTask(),
     InstanceTask(),
     SegmentDecideTask(),
     DenoiserTask(),

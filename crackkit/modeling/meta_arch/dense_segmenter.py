@@ -97,8 +97,12 @@ class DenseSegmenter(nn.Module):
 
     def features(self, photos: Tensor) -> dict[str, Tensor]:
         """Of (N, H, W, 3) uint8 RGB. Channels-last trains fastest on a CPU."""
+        return self.backbone(self.normalised(photos))
+
+    def normalised(self, photos: Tensor) -> Tensor:
+        """(N, H, W, 3) uint8 RGB as the backbone's (N, 3, H, W) input."""
         images = self.preparation(photos.permute(0, 3, 1, 2).float())
-        return self.backbone((images - self.pixel_mean) / self.pixel_std)
+        return (images - self.pixel_mean) / self.pixel_std
 
     def scores(self, photos: Tensor) -> tuple[Tensor, ...]:
         """The graph that is exported: (N, classes, H, W) uint8, with 255 for certainty."""

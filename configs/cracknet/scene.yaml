@@ -1,0 +1,42 @@
+# The scene network: it sees a photo reduced, and tells cracks, clutter and area defects apart.
+_BASE_: ../base-dense.yaml
+VERSION: 2
+MODEL:
+  META_ARCHITECTURE: SceneSegmenter
+  WEIGHTS: timm://vit_small_patch14_dinov2.lvd142m
+  BACKBONE:
+    NAME: Dinov2Backbone
+  SEM_SEG_HEAD:
+    NAME: GuidedHead
+  CLASS_NAMES: [crack, clutter, spalling, rebar, corrosion, pothole]
+  DENSE:
+    RESIZE_PX: 224
+    THRESHOLD: 0.5
+    PEAK_THRESHOLD: 0.5
+    DICE_WEIGHT: 0.15
+DATASETS:
+  TRAIN:
+    - datasets/cracknet/scene/facades.json
+    - datasets/cracknet/scene/steelwork.json
+    - datasets/cracknet/scene/spalls.json
+    - datasets/cracknet/scene/cracks.json
+    - datasets/cracknet/scene/potholes.json
+    - datasets/cracknet/scene/roads.json
+    - datasets/cracknet/scene/textures.json
+    - datasets/cracknet/scene/cracked_scenes.json
+    - datasets/cracknet/scene/drawn_spalls.json
+    - datasets/cracknet/scene/drawn_potholes.json
+    - datasets/cracknet/scene/drawn_rust.json
+    - datasets/cracknet/scene/sites.json
+INPUT:
+  CROP_PX: 224
+  ZOOM_RANGE: [1.0, 1.2]
+  TURNS: quarter
+  DEFECT_CROP_SHARE: 0.0
+SOLVER:
+  BASE_LR: 0.003
+  IMS_PER_BATCH: 24
+  MAX_ITER: 2500
+TEST:
+  EVAL_PERIOD: 0
+OUTPUT_DIR: output/scene

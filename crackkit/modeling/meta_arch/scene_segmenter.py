@@ -1,0 +1,36 @@
+"""The meta-architecture of the network that sees a whole photo, reduced."""
+
+from typing import Any
+
+import torch
+from detectron2.modeling import META_ARCH_REGISTRY
+from torch import Tensor
+
+from crackkit.modeling.heads.guided import CELL_PX
+from crackkit.modeling.meta_arch.dense_segmenter import DenseSegmenter
+
+
+@META_ARCH_REGISTRY.register()
+class SceneSegmenter(DenseSegmenter):
+    """A frozen backbone under a `GuidedHead`. Its scores are half the size of its input.
+
+    It trains on batches that bring their backbone features along, from `data.feature_bank`.
+    """
+
+    def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Any]]:
+        """Return losses in training, else each image's findings."""
+        if not self.training:
+            return super().forward(batch)
+        fields = {
+            key: torch.stack([example[key] for example in batch]).to(self.pixel_mean.device)
+            for key in batch[0]
+        }
+        features = {
+            name: fields[name].permute(0, 3, 1, 2).float() for name in self.backbone.output_shape()
+        }
+        logits = self.head(features | {"image": self.normalised(fields["rgb"])})
+        return self.losses(logits, fields["sem_seg"][:, ::CELL_PX, ::CELL_PX])
+
+    def features(self, photos: Tensor) -> dict[str, Tensor]:
+        """Of (N, H, W, 3) uint8 RGB: the backbone's, and the normalised `image`."""
+        return super().features(photos) | {"image": self.normalised(photos)}
