@@ -5,6 +5,7 @@ import argparse
 from pathlib import Path
 
 from crackkit.data.cracknet_sets import prepare_cracknet_sets
+from crackkit.data.scene_sets import prepare_scene_sets
 from crackkit.data.site_sets import prepare_site_sets
 from crackkit.data.site_sources import SOURCES, sort_site_sources
 from crackkit.errors import CrackkitError
@@ -29,6 +30,12 @@ if __name__ == "__main__":
         metavar="MODEL.onnx",
         help="build the sets of sites.yaml instead, with this model's false alarms",
     )
+    step.add_argument(
+        "--scene",
+        type=Path,
+        metavar="MODEL.onnx",
+        help="build the sets of scene.yaml instead, from those of --sites and this model's marks",
+    )
     args = parser.parse_args()
     try:
         if args.sort:
@@ -38,6 +45,8 @@ if __name__ == "__main__":
         elif args.sites:
             segmenter = load_exported(args.sites).segmenter
             prepare_site_sets(args.open_sets, args.out, segmenter, args.scenes)
+        elif args.scene:
+            prepare_scene_sets(args.open_sets, args.out, load_exported(args.scene).segmenter)
         else:
             prepare_cracknet_sets(args.open_sets, args.out, args.scenes)
     except CrackkitError as error:

@@ -6,6 +6,7 @@ MODEL:
   TEACHER: output/cracknet_0.4/cracknet.safetensors
   DENSE:
     FALSE_ALARM_WEIGHT: 0.03
+    SCENE: output/scene/scene.onnx
 DATASETS:
   TRAIN:
     - datasets/cracknet/uavcrack_train.json

@@ -28,6 +28,9 @@ DATASETS:
     - datasets/cracknet/scene/drawn_potholes.json
     - datasets/cracknet/scene/drawn_rust.json
     - datasets/cracknet/scene/sites.json
+    - datasets/cracknet/scene/wide_cracks.json
+    - datasets/cracknet/scene/rust_colours.json
+    - datasets/cracknet/scene/close_potholes.json
 INPUT:
   CROP_PX: 224
   ZOOM_RANGE: [1.0, 1.2]

@@ -31,7 +31,8 @@ from crackkit.data.scene_views import (
 )
 from crackkit.data.tightening import grown, without_specks
 from crackkit.datasets.synthetic import area_defects, surfaces
-from crackkit.datasets.synthetic.noise import shaded, smooth_noise, softened, tinted
+from crackkit.datasets.synthetic.cracks import add_crack, add_smooth_crack
+from crackkit.datasets.synthetic.noise import shaded, smooth_noise, softened, sunlit, tinted
 from crackkit.datasets.synthetic.sites import bare_wall, cluttered
 from crackkit.formats.coco import write_coco
 from crackkit.formats.labels import IGNORED
@@ -41,6 +42,7 @@ from crackkit.io.read import read_photo
 _Item = TypeVar("_Item")
 
 _SHAPE = SIDE_PX, SIDE_PX
+_TRIES = 8
 # By the name of the method of `_Views` that makes them: how many pictures each set has.
 SET_SIZES = {
     "facades": 1100,
@@ -55,6 +57,9 @@ SET_SIZES = {
     "drawn_spalls": 1400,
     "drawn_potholes": 800,
     "drawn_rust": 400,
+    "wide_cracks": 450,
+    "rust_colours": 350,
+    "close_potholes": 700,
 }
 
 
@@ -113,14 +118,7 @@ class _Views:
         return self._with_unlabelled_cracks(_road(_one(rng, self._roads)).square(rng, 0.45))
 
     def potholes(self, rng: Generator) -> View:
-        if (kind := rng.random()) < 0.2:
-            path = _one(rng, self._stereo)
-            view = View(read_photo(path), mask_of(path) * np.uint8(POTHOLE))
-        elif kind < 0.6:
-            view = _road(_one(rng, self._holed_roads))
-        else:
-            view = self._frame(rng)
-        return self._with_unlabelled_cracks(view.square(rng, 0.25, on=POTHOLE))
+        return self._with_unlabelled_cracks(self._pothole(rng))
 
     def spalls(self, rng: Generator) -> View:
         view = _one(rng, self._spalls).square(rng, 0.4, on=rng.choice([0, SPALLING, REBAR]))
@@ -189,6 +187,37 @@ class _Views:
         view = view.under(View(_painted(rng, smooth), view.labels), view.labels == 0)
         return view.drawn(*area_defects.add_rust(rng, view.rgb.astype(np.float32)), CORROSION)
 
+    def wide_cracks(self, rng: Generator) -> View:
+        if rng.random() < 0.35:
+            return _of_record(rng, self._cracked[::4]).square(rng, 0.2, on=CRACK)
+        view = self._wall(rng) if rng.random() < 0.6 else self._lane(rng)
+        crack = add_crack if rng.random() < 0.6 else add_smooth_crack
+        scene, mask = crack(rng, view.rgb.astype(np.float32), rng.uniform(10, 70))
+        if rng.random() < 0.3:  # too deep for any light
+            scene[mask] = rng.uniform(5, 50)
+        return view.drawn(scene, mask, CRACK)
+
+    def rust_colours(self, rng: Generator) -> View:
+        """Clay, timber, brick and lamplight, which have rust's colour and are sound."""
+        view = (self._wall, self._wall, self._texture, self._facade)[rng.integers(4)](rng)
+        colour = rng.uniform(90, 220) * np.array([1, 0.6, 0.3]) ** rng.uniform(0.4, 1.5)
+        brown = View(_painted(rng, view.rgb, colour), view.labels)
+        view = view.under(brown, smooth_noise(rng, _SHAPE, SIDE_PX) > rng.uniform(-2, 0))
+        return view.marked(view.edges(), CLUTTER)
+
+    def close_potholes(self, rng: Generator) -> View:
+        """The open sets' potholes are far, dry and dull. People photograph near, wet, deep ones."""
+        for _ in range(_TRIES):
+            view = self._pothole(rng)
+            if 0.08 < np.mean(view.labels == POTHOLE) < 0.7:
+                break
+        hole, scene = (view.labels == POTHOLE).astype(np.float32), view.rgb.astype(np.float32)
+        scene += (scene - scene.mean(axis=(0, 1))) * rng.uniform(0, 1.5)
+        scene = shaded(scene, sunlit(rng, -softened(hole, 3) * rng.uniform(2, 14)))
+        if rng.random() < 0.6:
+            scene = area_defects.with_water(rng, scene, hole, self._facade(rng).rgb)
+        return view.drawn(scene, hole > 0, POTHOLE)
+
     def _facade(self, rng: Generator) -> View:
         return View.sound(self._read(_one(rng, self._facades))).square(rng, 0.25)
 
@@ -202,6 +231,16 @@ class _Views:
     def _texture(self, rng: Generator) -> View:
         rgb = View.sound(self._read(_one(rng, self._textures))).square(rng, 0.2).rgb
         return View.sound(cv2.convertScaleAbs(rgb, alpha=rng.uniform(95, 170) / rgb.mean()))
+
+    def _pothole(self, rng: Generator) -> View:
+        if (kind := rng.random()) < 0.2:
+            path = _one(rng, self._stereo)
+            view = View(read_photo(path), mask_of(path) * np.uint8(POTHOLE))
+        elif kind < 0.6:
+            view = _road(_one(rng, self._holed_roads))
+        else:
+            view = self._frame(rng)
+        return view.square(rng, 0.25, on=POTHOLE)
 
     def _frame(self, rng: Generator) -> View:
         rgb, holes = photo_with_polygons(_one(rng, self._frames))
@@ -281,9 +320,10 @@ def _quilt(parts: list[np.ndarray]) -> np.ndarray:
     return np.vstack([np.hstack(parts[:2]), np.hstack(parts[2:])])
 
 
-def _painted(rng: Generator, rgb: np.ndarray) -> np.ndarray:
-    """The same relief under a coat of paint, mostly a pale one."""
+def _painted(rng: Generator, rgb: np.ndarray, colour: np.ndarray | None = None) -> np.ndarray:
+    """The same relief under a coat of paint, by default mostly a pale one."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    colour = rng.uniform(130, 230) * rng.uniform(1 - rng.choice([0.08, 0.2, 0.6]), 1, 3)
+    if colour is None:
+        colour = rng.uniform(130, 230) * rng.uniform(1 - rng.choice([0.08, 0.2, 0.6]), 1, 3)
     brightness = (grey / max(float(np.median(grey)), 1)) ** rng.uniform(0.5, 1)
     return tinted(brightness, colour).clip(0, 255).astype(np.uint8)

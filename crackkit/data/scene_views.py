@@ -82,7 +82,7 @@ class View:
         return grown(long_ones.picture(slopes.shape) > 0, 3)
 
     def marked(self, mask: np.ndarray, label: int) -> "View":
-        """With `label`, such as `CLUTTER` or `IGNORED`, on the part of `mask` far from any other."""
+        """With `label`, such as `CLUTTER` or `IGNORED`, on the part of `mask` far from others."""
         is_free = mask & ~grown(self.labels > 0, 0 if label == IGNORED else 5)
         return View(self.rgb, np.where(is_free, np.uint8(label), self.labels))
 

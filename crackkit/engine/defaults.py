@@ -43,6 +43,8 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     dense.MIN_SPAN_PX = 24  # and in any case a bounding box with this diagonal
     dense.COARSE_FACTORS = (4, 16)  # also look at copies reduced this many times
     dense.COARSE_MIN_WIDTH_PX = 7  # and take from them what is this wide there
+    # An exported scene network, or a model that has one, for `export` to put into the file.
+    dense.SCENE = ""
 
     # CrackNet's size. A checkpoint in MODEL.WEIGHTS brings its own.
     cfg.MODEL.MOBILENET = CfgNode()

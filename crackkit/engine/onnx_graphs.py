@@ -49,7 +49,11 @@ def traced(
 
 
 def quantised(
-    graph: onnx.ModelProto, inputs: Sequence[np.ndarray], exact: Sequence[str] = ()
+    graph: onnx.ModelProto,
+    inputs: Sequence[np.ndarray],
+    exact: Sequence[str] = (),
+    *,
+    is_transformer: bool = False,
 ) -> onnx.ModelProto:
     """A graph in 8 bits.
 
@@ -57,6 +61,7 @@ def quantised(
         graph: The graph in 32 bits.
         inputs: Batches to calibrate on.
         exact: The names of submodules that keep 32 bits.
+        is_transformer: Whether it is from `rewrite_for_8_bits`. Only its convolutions are changed.
     """
     # Here, because they take seconds to import and training needs neither.
     import nncf
@@ -71,14 +76,33 @@ def quantised(
         # The default range, the mean of each crop's extremes, clips the boldest cracks.
         activations_range_estimator_params=RangeEstimatorParametersSet.HISTOGRAM,
     )
+    others = []
+    if is_transformer:
+        others = [node.name for node in graph.graph.node if node.op_type != "Conv"]
+        settings.activations_range_estimator_params = RangeEstimatorParametersSet.MEAN_MINMAX
+        settings.disable_bias_correction = True  # it takes many minutes, with a run for each layer
+    patterns = [f"/{name}/.*" for name in exact]
     return nncf.quantize(
         graph,
         nncf.Dataset([{graph.graph.input[0].name: batch} for batch in inputs]),
         preset=nncf.QuantizationPreset.MIXED,
         subset_size=len(inputs),
-        ignored_scope=nncf.IgnoredScope(patterns=[f"/{name}/.*" for name in exact], validate=False),
+        ignored_scope=nncf.IgnoredScope(names=others, patterns=patterns, validate=False),
         advanced_parameters=settings,
     )
+
+
+def attach(graph: onnx.ModelProto, name: str, content: bytes) -> None:
+    """Give `graph` a further output of that `name`, which is always these bytes."""
+    held = onnx.numpy_helper.from_array(np.frombuffer(content, np.uint8), f"{name}_bytes")
+    graph.graph.initializer.append(held)
+    graph.graph.node.append(onnx.helper.make_node("Identity", [held.name], [name]))
+    graph.graph.output.append(onnx.helper.make_tensor_value_info(name, held.data_type, held.dims))
+
+
+def attached(graph: onnx.ModelProto, name: str) -> bytes | None:
+    """What `attach` gave `graph` under that `name`, if anything."""
+    return next((t.raw_data for t in graph.graph.initializer if t.name == f"{name}_bytes"), None)
 
 
 def round_before_shuffle(graph: onnx.ModelProto) -> None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,8 +13,9 @@ import openvino
 from crackkit.cores import core_count
 from crackkit.errors import CrackkitError
 from crackkit.inference.model_file import ModelFile
+from crackkit.inference.scene import SCENE_METADATA_KEY, SceneNetwork, SceneSpec
 from crackkit.inference.segmenter import Model, Network, Segmenter
-from crackkit.inference.spec import METADATA_KEY, SegmenterSpec
+from crackkit.inference.spec import METADATA_KEY, SCENE_OUTPUT, SegmenterSpec
 
 Spec = TypeVar("Spec")
 
@@ -35,32 +37,36 @@ def load_exported(path: Path) -> Model:
 
 def compile_exported(file: ModelFile) -> Model:
     """Compile the exported segmenter in `file`. Threads may share the result."""
-    network, spec = compile_network(file, METADATA_KEY, SegmenterSpec.from_json)
-    side_px = spec.resize_px or 2 * spec.stride_px
+    graph, spec = read_graph(file, METADATA_KEY, SegmenterSpec.from_json)
+    scene_file = _detached_scene(graph, file.name)
+    network, side_px = compiled(graph), spec.resize_px or 2 * spec.stride_px
     network(np.zeros((side_px, side_px, 3), np.uint8))
-    return Model(Segmenter(network, spec), file.name, file.sha256, partial(compile_exported, file))
+    segmenter = Segmenter(network, spec, scene_network=scene_file and compile_scene(scene_file))
+    return Model(segmenter, file.name, file.sha256, partial(compile_exported, file))
 
 
-def compile_network(
+def compile_scene(file: ModelFile) -> SceneNetwork:
+    """The exported scene network in `file`. It is compiled while the first photo is being read."""
+    graph, spec = read_graph(file, SCENE_METADATA_KEY, SceneSpec.from_json)
+    pool = ThreadPoolExecutor(1)
+    network = pool.submit(compiled, graph)
+    pool.shutdown(wait=False)
+    return SceneNetwork(lambda rgb: network.result()(rgb), spec)
+
+
+def read_graph(
     file: ModelFile, metadata_key: str, read_spec: Callable[[str], Spec]
-) -> tuple[Network, Spec]:
-    """Compile an exported model for the CPU.
-
-    Call the network once before sharing it. OpenVINO's bindings set themselves up on first use, and
-    deadlock if two threads get there at once: one holds a static's guard, the other the GIL.
+) -> tuple[openvino.Model, Spec]:
+    """Parse an exported model.
 
     Args:
         file: The ONNX file.
         metadata_key: Where it stores its spec.
         read_spec: Parses that, and raises ValueError if it cannot.
-
-    Returns:
-        A function of one input, without the batch axis, and the spec.
     """
     try:
-        core = _core()
-        graph = core.read_model(file.content)
-        spec = read_spec(graph.get_rt_info(["framework", metadata_key]).astype(str))
+        graph = _core().read_model(file.content)
+        return graph, read_spec(graph.get_rt_info(["framework", metadata_key]).astype(str))
     except RuntimeError as error:
         raise CrackkitError(
             f"{file.name} is not a crackkit model for this command. "
@@ -68,6 +74,14 @@ def compile_network(
         ) from error
     except ValueError as error:
         raise CrackkitError(f"The model {file.name} cannot be read: {error}") from error
+
+
+def compiled(graph: openvino.Model) -> Network:
+    """A graph as a function of one input, without the batch axis, that runs on the CPU.
+
+    Call the first one once before sharing it. OpenVINO's bindings set themselves up on first use,
+    and deadlock if two threads get there at once: one holds a static's guard, the other the GIL.
+    """
     # Cores work faster on separate tiles than all on one.
     settings = {
         "NUM_STREAMS": TILES_AT_ONCE,
@@ -76,13 +90,23 @@ def compile_network(
         # Some CPUs default to 16 bits, which would give other masks than the rest do.
         "INFERENCE_PRECISION_HINT": "f32",
     }
-    compiled, per_thread = core.compile_model(graph, "CPU", settings), threading.local()
+    model, per_thread = _core().compile_model(graph, "CPU", settings), threading.local()
 
     def network(rgb: np.ndarray) -> Any:
         if not hasattr(per_thread, "request"):
-            per_thread.request = compiled.create_infer_request()
+            per_thread.request = model.create_infer_request()
         outputs = per_thread.request.infer(rgb[None], share_inputs=True)
         first, *others = (batch[0] for batch in outputs.to_tuple())
         return (first, *others) if others else first
 
-    return network, spec
+    return network
+
+
+def _detached_scene(graph: openvino.Model, name: str) -> ModelFile | None:
+    """Take the scene network's file out of a segmenter's graph."""
+    for result in graph.get_results():
+        if SCENE_OUTPUT in result.output(0).get_names():
+            content = result.input_value(0).get_node().data.tobytes()
+            graph.remove_result(result)
+            return ModelFile(name, content)
+    return None

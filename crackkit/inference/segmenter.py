@@ -9,9 +9,14 @@ import numpy as np
 
 from crackkit.imaging.sampling import resized, shrunk
 from crackkit.imaging.tiles import Tile, plan_tiles
+from crackkit.inference import guidance
 from crackkit.inference.gaps import bridged
+from crackkit.inference.scene import Scene, SceneNetwork
+from crackkit.inference.scene_regions import area_defects, crack_hints
 from crackkit.inference.spec import SegmenterSpec
-from crackkit.structures.category import Category, categories_of
+from crackkit.structures.category import Category, categories_of, layer
+from crackkit.structures.detections import Detections
+from crackkit.structures.records import Candidates
 from crackkit.structures.regions import Regions, find_regions
 
 # (height, width, 3) uint8 RGB to (classes, height, width) uint8 scores, 255 being certain.
@@ -27,7 +32,7 @@ class Findings:
     """What a segmenter finds in one photo.
 
     Attributes:
-        labels: (height, width) uint8: 0 for background, and k for the k-th class.
+        labels: (height, width) uint8: 0 for background, and k for the k-th of `class_names`.
         scores: (classes, height, width) uint8, 255 being certain.
         photo_scores: From a decision network: how likely the photo is to show each class, 0 to 1.
     """
@@ -46,12 +51,23 @@ class Segmenter:
         network: Scores one tile.
         spec: Its classes, tiling and thresholds.
         map_tiles: Runs a function on each tile, as `map` does; it may use threads.
+        crack_classes: Categories that are cracks though not named so.
+        scene_network: If there is one, it guides the cracks, and adds area defects and the tier of
+            possible ones.
     """
 
     network: Network
     spec: SegmenterSpec
     map_tiles: Callable[..., Iterable[Any]] = map
-    crack_classes: tuple[str, ...] = ()  # categories that are cracks though not named so
+    crack_classes: tuple[str, ...] = ()
+    scene_network: SceneNetwork | None = None
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """The network's classes, and then the area defects that only the scene network has."""
+        own = self.spec.class_names
+        added = self.scene_network.spec.area_names if self.scene_network else ()
+        return (*own, *(name for name in added if name not in own))
 
     @property
     def categories(self) -> list[Category]:
@@ -66,84 +82,87 @@ class Segmenter:
         """The defects in `rgb`, a (height, width, 3) uint8 photo of any size."""
         return self.findings(*self.scores(rgb))
 
-    def candidates(
-        self, rgb: np.ndarray, tiles: list[Tile] | None = None, coarse: Coarse | None = None
-    ) -> Findings:
-        """As `find`, but keeping every region: for windows, whose regions are judged once joined.
-
-        With the whole image's `tiles` and `coarse` scores, a window gives what the whole would,
-        but for gaps on its edge.
-        """
-        return self.findings(*self.scores(rgb, tiles, coarse), keep_all=True)
-
     def findings(
-        self, scores: np.ndarray, photo_scores: np.ndarray | None = None, *, keep_all: bool = False
+        self, scores: np.ndarray, photo_scores: np.ndarray | None = None, scene: Scene | None = None
     ) -> Findings:
-        """Turn scores into a label map.
-
-        Args:
-            scores: (classes, height, width) uint8.
-            photo_scores: Passed on as they are.
-            keep_all: Whether to keep the regions that `accepted` would drop.
-        """
+        """Turn what `scores` returns into a label map."""
         labels = np.zeros(scores.shape[1:], np.uint8)
-        for class_id, regions in enumerate(self.regions(scores, keep_all=keep_all), start=1):
-            regions.paint(labels, class_id)
+        by_class = self.detections(scores, scene)
+        for name in sorted(by_class, key=layer):
+            by_class[name].found.regions.paint(labels, self.class_names.index(name) + 1)
         return Findings(labels, scores, photo_scores)
 
-    def regions(self, scores: np.ndarray, *, keep_all: bool = False) -> list[Regions]:
-        """Each class's defects. Short gaps are closed in cracks only.
+    def detections(self, scores: np.ndarray, scene: Scene | None) -> dict[str, Detections]:
+        """What is found and what is possible, by each of `class_names`.
 
         Args:
             scores: (classes, height, width) uint8.
-            keep_all: Whether to keep the regions that `accepted` would drop.
+            scene: The scene network's view of the same image, if there is one.
         """
+        shape, by_class = (scores.shape[1], scores.shape[2]), {}
+        for category, own, regions in zip(
+            self.categories, scores, self.regions(scores, scene), strict=True
+        ):
+            evidence = self.evidence(regions, own, scene)
+            candidates = Candidates.of(regions, shape, evidence[1])
+            by_class[category.name] = self.judged(category, candidates, evidence)
+        return self.completed(by_class, scene)
+
+    def regions(self, scores: np.ndarray, scene: Scene | None) -> list[Regions]:
+        """Each class's regions, before they are judged. Short gaps are closed in cracks only."""
         best, by_class = scores.argmax(axis=0) if len(scores) > 1 else None, []
         for k, (category, class_scores) in enumerate(zip(self.categories, scores, strict=True)):
             own = class_scores if best is None else class_scores * (best == k)
-            regions = find_regions(own, above=self._level)
-            if category.gap_px:
-                regions = bridged(regions, category.gap_px, own.shape)
-            if not keep_all:
-                runs = self.sure_px(regions, class_scores), regions.run_sums(class_scores)
-                regions = regions.only(self.accepted(category, regions, *runs))
-            by_class.append(regions)
+            if scene and category.is_crack:
+                regions = guidance.marked(own, self._level, scene)
+            else:
+                regions = find_regions(own, above=self._level)
+            by_class.append(bridged(regions, category.gap_px, own.shape))
         return by_class
 
-    def sure_px(self, regions: Regions, scores: np.ndarray) -> np.ndarray:
-        """How many of each run's pixels the network is sure of."""
-        return regions.run_counts(scores, self.spec.peak_threshold * 255)
+    def evidence(self, regions: Regions, scores: np.ndarray, scene: Scene | None) -> np.ndarray:
+        """What `judged` goes by, with a column for each run. Parts of a run add up.
 
-    def accepted(
-        self, category: Category, regions: Regions, run_sure_px: np.ndarray, run_sums: np.ndarray
-    ) -> np.ndarray:
-        """Which regions are defects: those long enough, with sure pixels or many likely ones.
-
-        Args:
-            class_name: The regions' class.
-            regions: The candidates.
-            run_sure_px: From `sure_px`.
-            run_sums: The sum of the scores along each run.
+        The rows are its sure pixels, the sum of its `scores`, and any sums from the `scene`.
         """
-        spans_px = np.hypot(*regions.boxes_xywh()[:, 2:].T)
-        is_sure = regions.total(run_sure_px) >= category.min_sure_px
-        if self.spec.sure_excess:
-            excess = regions.total(run_sums) / 255 - self.spec.threshold * regions.areas_px()
-            is_sure |= excess >= self.spec.sure_excess
-        return is_sure & (spans_px >= self.spec.min_span_px)
+        own = regions.run_counts(scores, self.spec.peak_threshold * 255), regions.run_sums(scores)
+        return np.array([*own, *(guidance.run_context(regions, scene) if scene else ())])
 
-    def scores(
-        self, rgb: np.ndarray, tiles: list[Tile] | None = None, coarse: Coarse | None = None
-    ) -> tuple[np.ndarray, np.ndarray | None]:
-        """Score a photo at every scale.
+    def judged(self, category: Category, regions: Candidates, evidence: np.ndarray) -> Detections:
+        """Sort one class's regions by their `evidence`.
 
-        Args:
-            rgb: (height, width, 3) uint8.
-            tiles: The tiles to score. By default, the whole photo's.
-            coarse: The scores of reduced copies, if they are known already.
+        A defect is long enough, and has sure pixels or many likely ones. With a scene network, a
+        crack's context counts too.
+        """
+        spec, areas_px = self.spec, regions.regions.areas_px()
+        sure_px, sums, *context = map(regions.regions.total, evidence)
+        sureness = sure_px / category.min_sure_px if category.min_sure_px else sure_px + np.inf
+        if spec.sure_excess:
+            excess = sums / 255 - spec.threshold * areas_px
+            sureness = np.maximum(sureness, excess / spec.sure_excess)
+        tiers = sureness >= 1, np.zeros(len(sums), bool)
+        if context and category.is_crack:
+            crack, other = (total / 255 / areas_px for total in context)
+            tiers = guidance.tiers(sureness, sums / 255, crack, other)
+        is_long = regions.regions.spans_px() >= spec.min_span_px
+        return Detections(*(regions.only(tier & is_long) for tier in tiers))
+
+    def completed(
+        self, by_class: dict[str, Detections], scene: Scene | None
+    ) -> dict[str, Detections]:
+        """The network's own detections, with those that the `scene` adds."""
+        if scene is None:
+            return by_class
+        areas = {name: own for name, own in area_defects(scene).items() if name not in by_class}
+        cracks = [category.name for category in self.categories if category.is_crack][:1]
+        return by_class | {n: by_class[n].with_hints(crack_hints(scene)) for n in cracks} | areas
+
+    def scores(self, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, Scene | None]:
+        """Run the networks over a (height, width, 3) uint8 photo.
 
         Returns:
-            (classes, height, width) uint8 scores, and the photo's own if the network decides on it.
+            (classes, height, width) uint8 scores; the photo's own, if the network decides on it;
+            and the scene, if there is a scene network.
         """
         if side_px := self.spec.resize_px:
             height, width = rgb.shape[:2]
@@ -152,12 +171,21 @@ class Segmenter:
             )
             small, photo_scores = output if isinstance(output, tuple) else (output, None)
             planes = [resized(p, height, width, average=p.size > height * width) for p in small]
-            return np.stack(planes), photo_scores
-        scores = self.score(rgb, tiles)
-        for factor, reduced in (self._coarse(rgb) if coarse is None else coarse).items():
-            for native, plane in zip(scores, reduced, strict=True):
-                self._add_wide_defects(native, plane, factor)
-        return scores, None
+            return np.stack(planes), photo_scores, None
+        # Started first, so that with threads it runs beside the tiles.
+        scenes = self.map_tiles(self.scene_network.look, [rgb]) if self.scene_network else ()
+        scores, coarse, scene = self.score(rgb), self._coarse(rgb), next(iter(scenes), None)
+        self.add_wide_defects(scores, coarse, scene)
+        return scores, None, scene
+
+    def add_wide_defects(self, scores: np.ndarray, coarse: Coarse, scene: Scene | None) -> None:
+        """Raise `scores` where a reduced copy shows a defect too wide to be seen up close.
+
+        Reduced, a stain or a shadow looks like one too, so a crack must also show in the `scene`.
+        """
+        for factor, reduced in coarse.items():
+            for category, native, plane in zip(self.categories, scores, reduced, strict=True):
+                self._add_wide(native, plane, factor, scene if category.is_crack else None)
 
     def _coarse(self, rgb: np.ndarray) -> Coarse:
         coarse, reduced, reduced_by = {}, rgb, 1
@@ -182,16 +210,17 @@ class Segmenter:
         list(self.map_tiles(score_tile, tiles))
         return scores
 
-    def _add_wide_defects(self, native: np.ndarray, coarse: np.ndarray, factor: int) -> None:
-        """Raise `native` where a reduced copy shows a defect too wide to be seen up close.
-
-        Narrow ones are left alone: enlarging them would make every crack too wide.
-        """
+    def _add_wide(
+        self, native: np.ndarray, coarse: np.ndarray, factor: int, scene: Scene | None
+    ) -> None:
+        """Narrow defects are left alone: enlarging them would make every crack too wide."""
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (self.spec.coarse_min_width_px,) * 2)
         # A defect along the photo's edge may be wider than it shows, but not by any amount.
         rim = max(_UNSEEN_WIDTH_PX // factor, 1)
         framed = cv2.copyMakeBorder(coarse, rim, rim, rim, rim, cv2.BORDER_CONSTANT, value=255)
         wide = cv2.morphologyEx(framed, cv2.MORPH_OPEN, disc, borderValue=(0,))[rim:-rim, rim:-rim]
+        if scene and wide.max() > self._level:
+            wide = guidance.where_seen(wide, factor, scene)
         left, top, width, height = cv2.boundingRect((wide > self._level).view(np.uint8))
         if width:
             part = wide[top : top + height, left : left + width]

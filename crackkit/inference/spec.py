@@ -4,7 +4,9 @@ import json
 from dataclasses import asdict, dataclass
 
 METADATA_KEY = "crackkit"
-FORMAT_VERSION = 3  # earlier versions lack fields that have defaults
+FORMAT_VERSION = 4  # earlier versions lack fields that have defaults, and a scene network
+# A further output of the graph, which is the bytes of a scene network's own ONNX file.
+SCENE_OUTPUT = "scene_network"
 
 _SMALLEST_COPY_PX = 32
 

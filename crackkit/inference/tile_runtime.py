@@ -3,7 +3,7 @@
 import numpy as np
 
 from crackkit.inference.model_file import ModelFile
-from crackkit.inference.runtime import compile_network
+from crackkit.inference.runtime import compiled, read_graph
 from crackkit.inference.tile_spec import (
     TILE_METADATA_KEY,
     ScorerSpec,
@@ -15,7 +15,8 @@ from crackkit.inference.tile_spec import (
 
 def compile_tile_model(file: ModelFile) -> tuple[TileNetwork, TileSpec]:
     """Compile the classifier or scorer in `file`. Threads may share the network."""
-    network, spec = compile_network(file, TILE_METADATA_KEY, spec_from_json)
+    graph, spec = read_graph(file, TILE_METADATA_KEY, spec_from_json)
+    network = compiled(graph)
     side_px = spec.input_px + (2 * spec.margin_px if isinstance(spec, ScorerSpec) else 0)
     network(np.zeros((side_px, side_px, 3), np.uint8))  # before threads share it
     return network, spec

@@ -12,6 +12,7 @@ from crackkit.outputs.results import stored_result
 from crackkit.outputs.settings import OutputSettings
 from crackkit.outputs.sized import SizedImage, size_image
 from crackkit.store.files import result_path
+from crackkit.structures.category import layer
 from crackkit.structures.records import ImageRecord
 from crackkit.structures.regions import Regions
 
@@ -39,7 +40,8 @@ def image_outputs(
         values = settings.mask_values | {
             f.category: f.mask_value for f in record.findings if f.mask_value
         }
-        painted = {values[category]: own for category, own in category_regions(record).items()}
+        regions = category_regions(record)
+        painted = {values[category]: regions[category] for category in sorted(regions, key=layer)}
         files[result_path("masks", record.name, ".png")] = regions_bytes(record.shape, painted)
     if is_drawn:
         files[result_path("overlays", record.name, ".jpg")] = _overlay(image, view)

@@ -10,6 +10,8 @@ import numpy as np
 from crackkit.errors import CrackkitError
 from crackkit.imaging.grid import Grid
 from crackkit.imaging.sampling import resized, shrunk
+from crackkit.inference.guidance import without_clutter
+from crackkit.inference.scene import CRACK
 from crackkit.inference.segmenter import Segmenter
 from crackkit.inference.tile_spec import ClassifierSpec, TileNetwork, grey_corrected
 from crackkit.screening.tile_labels import class_of
@@ -80,22 +82,28 @@ class SegmenterStage:
         _crack_classes(self.name, self.segmenter.spec.class_names)
 
     def scores(self, frame: Frame, tiles: Sequence[int]) -> np.ndarray:
-        classes = _crack_classes(self.name, self.segmenter.spec.class_names)
         levels = []
-        for planes in self._pixel_scores(frame):
-            plane = planes[classes[0]] if len(classes) == 1 else planes[classes].max(axis=0)
+        for plane in self._crack_scores(frame):
             windows = Grid(plane.shape, frame.grid.rows, frame.grid.columns).windows()
             levels.append([_mean_of_best(plane[windows[k]]) for k in tiles])
         chances = (np.mean(levels, axis=0) + 0.5) / 256
         return np.log(chances / (1 - chances))
 
-    def _pixel_scores(self, frame: Frame) -> list[np.ndarray]:
-        if self.segmenter.spec.resize_px:
-            return [self.segmenter.find(frame.rgb).scores]
+    def _crack_scores(self, frame: Frame) -> list[np.ndarray]:
+        """A map for each size of the frame, and one from any scene network."""
+        segmenter = self.segmenter
+        classes = _crack_classes(self.name, segmenter.spec.class_names)
+        if segmenter.spec.resize_px:
+            return [segmenter.find(frame.rgb).scores[classes].max(axis=0)]
         copies = [frame.rgb]
         for _ in range(1, _SCALES):
             copies.append(shrunk(copies[-1], 2))
-        return [self.segmenter.score(copy) for copy in copies]
+        planes = [segmenter.score(copy)[classes].max(axis=0) for copy in copies]
+        if segmenter.scene_network is None:
+            return planes
+        scene = segmenter.scene_network.look(frame.rgb)
+        cleared = [without_clutter(plane, 2**k, scene) for k, plane in enumerate(planes)]
+        return [*cleared, resized(scene.planes[CRACK], *planes[1].shape, average=False)]
 
 
 def _mean_of_best(scores: np.ndarray) -> float:

@@ -1,10 +1,11 @@
 """Giving a new inspection's regions their lasting ids, and letting people's corrections stand."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from crackkit.structures.detections import Detections, joined
 from crackkit.structures.records import Candidates, Finding
 from crackkit.structures.regions import Regions
 
@@ -17,23 +18,34 @@ class Numbered:
     """One category's regions.
 
     Attributes:
-        found: Those that become defects.
+        found: Those that become defects, of either tier.
         defect_ids: An id for each of them.
         specks: Those that are too small.
+        possible_ids: Which of the ids are of possible defects.
     """
 
     found: Candidates
     defect_ids: np.ndarray
     specks: Candidates
+    possible_ids: frozenset[int] = frozenset()
+
+    def in_tiers(self, findings: Sequence[Finding]) -> list[Finding]:
+        """The findings that were made of these regions, each with its tier as its status."""
+        return [
+            replace(finding, status="possible")
+            if finding.defect_id in self.possible_ids
+            else finding
+            for finding in findings
+        ]
 
 
 def number(
-    by_category: Mapping[str, Candidates],
+    by_category: Mapping[str, Detections],
     min_area_px: int,
     earlier: Sequence[Finding] = (),
     next_id: int = 1,
 ) -> dict[str, Numbered]:
-    """Number one image's regions.
+    """Number one image's regions: first those that are found, and then the possible ones.
 
     A region takes the id of the earlier finding that it overlaps most. One that lies mostly where
     a person has decided takes that defect's id, so the person's version stands in its place.
@@ -44,6 +56,31 @@ def number(
         earlier: The same photo's findings of the last inspection, and people's versions.
         next_id: The first id that is free.
     """
+    found = {category: own.found for category, own in by_category.items()}
+    numbered = _number(found, min_area_px, earlier, next_id)
+    taken = {int(defect_id) for own in numbered.values() for defect_id in own.defect_ids}
+    possible = {
+        name: own.possible for name, own in by_category.items() if own.possible.regions.count
+    }
+    left = [finding for finding in earlier if finding.replaces or finding.defect_id not in taken]
+    next_id = max(next_id, max(taken, default=0) + 1)
+    for category, more in _number(possible, min_area_px, left, next_id).items():
+        own, is_free = numbered[category], ~np.isin(more.defect_ids, list(taken))
+        numbered[category] = Numbered(
+            joined([own.found, more.found.only(is_free)]),
+            np.concatenate([own.defect_ids, more.defect_ids[is_free]]),
+            own.specks,
+            frozenset(more.defect_ids[is_free].tolist()),
+        )
+    return numbered
+
+
+def _number(
+    by_category: Mapping[str, Candidates],
+    min_area_px: int,
+    earlier: Sequence[Finding],
+    next_id: int,
+) -> dict[str, Numbered]:
     decided = [finding for finding in earlier if finding.replaces]
     decided_ids = {finding.defect_id for finding in decided}
     numbered = {}
@@ -88,12 +125,7 @@ def _giving_way(
     if not is_cut.any():
         return found.only(is_kept)
     left = found.only(is_cut).without(claimed)
-    parts = found.only(is_kept), left.only(left.regions.areas_px() >= _LEFT_OVER_PX)
-    return Candidates(
-        Regions.gathered([region for part in parts for region in part.regions.split()]),
-        np.concatenate([part.confidences for part in parts]),
-        np.concatenate([part.are_cut for part in parts]),
-    )
+    return joined([found.only(is_kept), left.only(left.regions.areas_px() >= _LEFT_OVER_PX)])
 
 
 def _inherited_ids(

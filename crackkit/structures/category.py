@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 _CRACK_WORDS = ("crack", "fissur", "grieta", "riss", "裂", "трещин")
+_LAYERS = {"corrosion": 1, "rebar": 2}
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ def categories_of(
 def mask_values(names: Sequence[str]) -> dict[str, int]:
     """Each category's grey level in masks."""
     return {category.name: category.mask_value for category in categories_of(names)}
+
+
+def layer(name: str) -> int:
+    """Where defects overlap, a mask shows the highest: a crack or a bar lies within a spall."""
+    return 3 if is_crack(name) else _LAYERS.get(name, 0)
 
 
 def is_crack(name: str, crack_classes: Iterable[str] = ()) -> bool:

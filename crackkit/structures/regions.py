@@ -76,6 +76,15 @@ class Regions:
         right, bottom = self.highest(self.rights), self.highest(self.rows) + 1
         return np.array([left, top, right - left, bottom - top]).T
 
+    def spans_px(self) -> np.ndarray:
+        """The diagonal of each region's box."""
+        return np.hypot(*self.boxes_xywh()[:, 2:].T)
+
+    def pixels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The row and the column of each pixel, run by run."""
+        lengths = self.rights - self.lefts
+        return np.repeat(self.rows, lengths), ranges(self.lefts, lengths)
+
     def touch_edge(self, shape: tuple[int, int]) -> np.ndarray:
         """Whether each region reaches the edge of an image of this (height, width)."""
         is_outer = (self.rows == 0) | (self.rows == shape[0] - 1)
@@ -203,6 +212,12 @@ def join_runs(rows: np.ndarray, lefts: np.ndarray, rights: np.ndarray) -> Region
     """The regions that runs form. They must be in reading order, with gaps between them."""
     row_px = int(rights.max(initial=0)) + 1
     return _joined(rows * row_px + lefts, rows * row_px + rights, row_px)
+
+
+def regions_of_pixels(rows: np.ndarray, columns: np.ndarray) -> Regions:
+    """The regions that these pixels form. They must be in reading order."""
+    is_first = np.diff(rows * _ROW_PX + columns, prepend=-2) > 1
+    return join_runs(rows[is_first], columns[is_first], columns[np.roll(is_first, -1)] + 1)
 
 
 def _run_limits(mask: np.ndarray, above: int) -> np.ndarray:

@@ -17,9 +17,9 @@ from crackkit.measure.tracing import trace_cracks
 from crackkit.scales.source import Photo
 from crackkit.store.numbering import Numbered, number
 from crackkit.structures.category import is_crack
-from crackkit.structures.records import Candidates, ImageRecord, Origin
-from crackkit.structures.regions import Regions, find_regions
-from crackkit.structures.scale import Scale
+from crackkit.structures.detections import Detections
+from crackkit.structures.records import ImageRecord, Origin
+from crackkit.structures.regions import find_regions
 from crackkit.workflows.options import Options
 
 # Measuring a small image is many short NumPy calls. Two threads at that spend their time handing
@@ -46,16 +46,17 @@ def new_record(
     return replace(record, quality=photo_quality(photo.rgb), position=place, taken=taken)
 
 
-def clear_target(regions: Regions, shape: tuple[int, int], scale: Scale | None) -> Regions:
+def off_target(own: Detections, record: ImageRecord) -> Detections:
     """Without whatever lies on the printed target."""
-    if scale is None or scale.covered_xy is None:
-        return regions
-    outline = [np.rint(scale.covered_xy).astype(np.int32)]
-    return find_regions(cv2.fillPoly(regions.picture(shape), outline, 0))
+    if record.scale is None or record.scale.covered_xy is None:
+        return own
+    outline = [np.rint(record.scale.covered_xy).astype(np.int32)]
+    card = find_regions(cv2.fillPoly(np.zeros(record.shape, np.uint8), outline, 1))
+    return Detections(own.found.without(card), own.possible.without(card))
 
 
 def numbered(
-    record: ImageRecord, found: Mapping[str, Candidates], job: Job, options: Options
+    record: ImageRecord, found: Mapping[str, Detections], job: Job, options: Options
 ) -> dict[str, Numbered]:
     """Number the regions that are large enough, and put the others into the record as specks."""
     by_category = number(found, options.min_area_px, job.earlier, job.next_defect_id)
@@ -83,4 +84,6 @@ def add_findings(
             solid = own.found.regions.picture(record.shape)
             with _ONE_SMALL_IMAGE if solid.size < _SMALL_IMAGE_PX else nullcontext():
                 traces = trace_cracks(own.found.regions, solid, grey, record.quality)
-        record.findings += as_findings(category, own.found, own.defect_ids, traces, origin)
+        record.findings += own.in_tiers(
+            as_findings(category, own.found, own.defect_ids, traces, origin)
+        )

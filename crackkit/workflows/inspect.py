@@ -16,10 +16,9 @@ from crackkit.outputs.image_files import image_outputs
 from crackkit.outputs.settings import OutputSettings, label_outputs
 from crackkit.scales.source import Photo
 from crackkit.structures.category import mask_values
-from crackkit.structures.records import Candidates
 from crackkit.structures.results import Survey
 from crackkit.weights import SHIPPED_MODEL
-from crackkit.workflows.findings import add_findings, clear_target, new_record, numbered
+from crackkit.workflows.findings import add_findings, new_record, numbered, off_target
 from crackkit.workflows.finishing import survey_of
 from crackkit.workflows.options import Options
 from crackkit.workflows.photo_jobs import loaded_model, photo_job, photo_shapes
@@ -74,7 +73,7 @@ def plan_inspection(
     description = {
         "command": "inspect",
         "model": {"name": model.name, "sha256": model.sha256, **asdict(model.segmenter.spec)},
-        "mask_values": mask_values(model.segmenter.spec.class_names),
+        "mask_values": mask_values(model.segmenter.class_names),
         "settings": options.described(),
     }
     settings = OutputSettings.of(description)
@@ -100,14 +99,10 @@ def _inspect_photo(model: Model, options: Options, settings: OutputSettings, job
     view = View.of(photo.rgb)
     record = new_record(job.name, view.shape, photo, options, scale_name=job.name)
 
-    scores, photo_scores = segmenter.scores(photo.rgb)
+    scores, photo_scores, scene = segmenter.scores(photo.rgb)
     record.photo_scores = None if photo_scores is None else photo_scores.tolist()
-    found = {}
-    for name, own, all_regions in zip(
-        segmenter.spec.class_names, scores, segmenter.regions(scores), strict=True
-    ):
-        regions = clear_target(all_regions, record.shape, record.scale)
-        found[name] = Candidates.of(regions, record.shape, regions.run_sums(own))
+    detections = segmenter.detections(scores, scene)
+    found = {name: off_target(own, record) for name, own in detections.items()}
 
     add_findings(record, numbered(record, found, job, options), photo, options, "model")
     return Outcome(*image_outputs(record, settings, view), record)

@@ -20,10 +20,11 @@ from crackkit.outputs.image_files import image_outputs
 from crackkit.outputs.settings import OutputSettings
 from crackkit.scales.source import Photo
 from crackkit.store import fingerprints
+from crackkit.structures.detections import Detections
 from crackkit.structures.records import Candidates, Finding, ImageRecord
 from crackkit.structures.regions import Regions, find_regions
 from crackkit.structures.results import Survey
-from crackkit.workflows.findings import add_findings, clear_target, new_record, numbered
+from crackkit.workflows.findings import add_findings, new_record, numbered, off_target
 from crackkit.workflows.finishing import survey_of
 from crackkit.workflows.label_photos import image_shapes, place_images
 from crackkit.workflows.options import Options
@@ -136,10 +137,8 @@ def _measure(
             )
     record, found = new_record(name, labels.shape, photo, options, photo_name), {}
     for category, mask in labels.masks.items():
-        regions = clear_target(
-            find_regions(mask.astype(bool, copy=False)), record.shape, record.scale
-        )
-        found[category] = Candidates.of(regions, record.shape)
+        regions = Candidates.of(find_regions(mask.astype(bool, copy=False)), record.shape)
+        found[category] = off_target(Detections.certain(regions), record)
     add_findings(record, numbered(record, found, job, options), photo, options, "labels")
     _add_lines(record, labels.lines, job)
     return Outcome(*image_outputs(record, settings, View.of(photo.rgb) if photo else None), record)

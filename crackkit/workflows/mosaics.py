@@ -52,9 +52,10 @@ def inspect_mosaic(
         record.photo_scores = None if scan.photo_scores is None else scan.photo_scores.tolist()
         for category, own in numbered(record, scan.found, job, options).items():
             if is_crack(category, options.crack_classes):
-                record.findings += _traced(record, category, own, grey)
+                findings = _traced(record, category, own, grey)
             else:
-                record.findings += as_findings(category, own.found, own.defect_ids, None, "model")
+                findings = as_findings(category, own.found, own.defect_ids, None, "model")
+            record.findings += own.in_tiers(findings)
         view = View(record.shape, lambda _: picture, lambda window: mosaic.read(window)[0])
         return Outcome(*image_outputs(record, settings, view), record)
 

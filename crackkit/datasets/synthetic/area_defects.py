@@ -113,12 +113,17 @@ def add_pothole(rng: Generator, scene: np.ndarray, allowed: np.ndarray, sky: np.
     scene = shaded(scene, 1 - blurred(far_wall, 1) * rng.uniform(0.3, 0.85))
     scene = shaded(scene, _lit(rng, blurred(hole, 1 + size_px / 40) * size_px / 25))
     if rng.random() < 0.55:
-        level = softened(hole * (1 - far_wall), 1 + size_px / 20) - rng.uniform(0.35, 0.8)
-        pool = ((level + 0.04 * fractal_noise(rng, shape, 3, 0.5)) * 25).clip(0, 1) * hole
-        mirrored = blurred(sky[::-1].astype(np.float32), log_uniform(rng, 1, 12))
-        colour = np.array(_WATERS_RGB[rng.integers(len(_WATERS_RGB))]) * rng.uniform(0.8, 1.1)
-        scene = painted(scene, colour + (mirrored - mirrored.mean()) * rng.uniform(0, 0.5), pool)
+        scene = with_water(rng, scene, hole * (1 - far_wall), sky)
     return scene, hole > 0.5
+
+
+def with_water(rng: Generator, scene: np.ndarray, hole: np.ndarray, sky: np.ndarray) -> np.ndarray:
+    """The scene with a puddle that mirrors the uint8 `sky`, within the float32 cover `hole`."""
+    level = softened(hole, 1 + float(np.sqrt(hole.sum())) / 14) - rng.uniform(0.35, 0.8)
+    pool = ((level + 0.04 * fractal_noise(rng, shape_of(scene), 3, 0.5)) * 25).clip(0, 1) * hole
+    mirrored = blurred(sky[::-1].astype(np.float32), log_uniform(rng, 1, 12))
+    colour = np.array(_WATERS_RGB[rng.integers(len(_WATERS_RGB))]) * rng.uniform(0.8, 1.1)
+    return painted(scene, colour + (mirrored - mirrored.mean()) * rng.uniform(0, 0.5), pool)
 
 
 def _patch(rng: Generator, shape: Shape, size_px: float, length_px: float) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,18 +10,21 @@ import onnx
 import torch
 from detectron2.config import CfgNode
 from detectron2.utils.env import seed_all_rng
+from google.protobuf.message import DecodeError
 from torch import nn
 
 from crackkit.data import loaders
 from crackkit.data.datasets import Record
 from crackkit.data.mapper import DenseMapper
-from crackkit.engine.checkpoint import StrictCheckpointer, starts_from_checkpoint
-from crackkit.engine.onnx_graphs import quantised, traced
+from crackkit.engine.checkpoint import StrictCheckpointer, checkpoint_path, starts_from_checkpoint
+from crackkit.engine.onnx_graphs import attach, attached, quantised, traced
 from crackkit.engine.tasks.task import Task
 from crackkit.errors import CrackkitError
 from crackkit.evaluation.dense_evaluator import DenseEvaluator
+from crackkit.inference.model_file import ModelFile
+from crackkit.inference.scene import SCENE_METADATA_KEY
 from crackkit.inference.segmenter import Segmenter
-from crackkit.inference.spec import METADATA_KEY
+from crackkit.inference.spec import METADATA_KEY, SCENE_OUTPUT
 from crackkit.modeling import DenseSegmenter
 from crackkit.modeling.layers.inception import LAYERS
 from crackkit.modeling.layers.preparation import STEPS
@@ -52,6 +56,7 @@ class DenseTask(Task):
             "DATASETS.UNTAUGHT needs SOLVER.CUDA_GRAPH False": not (
                 cfg.DATASETS.UNTAUGHT and cfg.SOLVER.CUDA_GRAPH
             ),
+            "MODEL.DENSE.SCENE needs RESIZE_PX 0": not (dense.SCENE and dense.RESIZE_PX),
             "MODEL.DENSE.GAP_PX must be from 0 to 100": 0 <= dense.GAP_PX <= 100,
             "MODEL.DENSE.TILE_PX must be above MARGIN_PX": dense.TILE_PX > dense.MARGIN_PX >= 0,
             "MODEL.DENSE.RESIZE_PX must be 0 or INPUT.CROP_PX": dense.RESIZE_PX
@@ -93,15 +98,9 @@ class DenseTask(Task):
 
     def export(self, model: Any, cfg: CfgNode, *, quantise: bool) -> onnx.ModelProto:
         spec = model.spec
+        scene = _scene_file(cfg.MODEL.DENSE.SCENE) if cfg.MODEL.DENSE.SCENE else None
         side_px = spec.resize_px or 4 * spec.stride_px
-        free_axes = {"rgb": {1: "height", 2: "width"}, "scores": {2: "height", 3: "width"}}
-        graph = traced(
-            model,
-            "scores",
-            torch.zeros(1, side_px, side_px, 3, dtype=torch.uint8),
-            names=["rgb", *model.score_names],
-            free_axes={} if spec.resize_px else free_axes,
-        )
+        graph = traced_scores(model, side_px, is_fixed=spec.resize_px > 0)
         if quantise:
             seed_all_rng(0)
             examples = itertools.chain.from_iterable(self.train_loader(cfg))
@@ -112,8 +111,37 @@ class DenseTask(Task):
                 )
             ]
             graph = quantised(graph, crops, exact=("preparation", "decision"))
+        if scene:
+            attach(graph, SCENE_OUTPUT, scene)
         onnx.helper.set_model_props(graph, {METADATA_KEY: spec.to_json()})
         return graph
+
+
+def traced_scores(model: Any, side_px: int, *, is_fixed: bool) -> onnx.ModelProto:
+    """The graph of a dense model's `scores`, for squares of that side or else for any size."""
+    free_axes = {"rgb": {1: "height", 2: "width"}, "scores": {2: "rows", 3: "columns"}}
+    return traced(
+        model,
+        "scores",
+        torch.zeros(1, side_px, side_px, 3, dtype=torch.uint8),
+        names=["rgb", *model.score_names],
+        free_axes={} if is_fixed else free_axes,
+    )
+
+
+def _scene_file(source: str) -> bytes:
+    """An exported scene network, or the one that an exported segmenter holds."""
+    content = ModelFile.read(checkpoint_path(source)).content
+    with suppress(DecodeError):
+        graph = onnx.load_from_string(content)
+        if any(entry.key == SCENE_METADATA_KEY for entry in graph.metadata_props):
+            return content
+        if held := attached(graph, SCENE_OUTPUT):
+            return held
+    raise CrackkitError(
+        f"MODEL.DENSE.SCENE is {source}, which holds no scene network. Name "
+        "crackkit://cracknet.onnx, or export one from configs/cracknet/scene.yaml."
+    )
 
 
 def lacks_denoiser(cfg: CfgNode) -> bool:

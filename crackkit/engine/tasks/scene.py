@@ -1,18 +1,28 @@
 """The scene network, whose head learns from a frozen backbone's stored features."""
 
+import copy
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import onnx
+import torch
 from detectron2.config import CfgNode
 from detectron2.modeling import build_model
+from detectron2.utils.env import seed_all_rng
 from torch import Tensor
 
 from crackkit.data.datasets import Record, load_dataset
 from crackkit.data.feature_bank import bank_batches, feature_bank
 from crackkit.engine.checkpoint import StrictCheckpointer
-from crackkit.engine.tasks.dense import DenseTask
+from crackkit.engine.onnx_graphs import quantised
+from crackkit.engine.tasks.dense import DenseTask, traced_scores
+from crackkit.engine.transformer_rewrite import rewrite_for_8_bits
+from crackkit.inference.scene import CLUTTER, CRACK, SCENE_METADATA_KEY, SceneSpec
 from crackkit.modeling import SceneSegmenter
+
+_CALIBRATION_PICTURES = 45
 
 
 class SceneTask(DenseTask):
@@ -24,9 +34,22 @@ class SceneTask(DenseTask):
         scene.CHANNELS = 128
         scene.DROPOUT = 0.2
         scene.BANK_DIR = "output/features"  # 0.6 MB for each training picture; runs share it
+        # How many patches of 14 px it sees of a photo. It doubles for one of 16 times the area.
+        scene.PATCHES_AT_1_MP = 300
+        scene.FAINT_THRESHOLD = 0.15  # of the fine network, along a crack that this one sees
+        scene.AREA_THRESHOLDS = (0.3, 0.4, 0.5, 0.3)  # where each area class's outline runs
+        scene.AREA_PEAK_THRESHOLD = 0.8  # a patch with too little this sure is only possible
+        scene.POSSIBLE_ONLY = ()  # classes that are too unreliable to count
 
     def rules(self, cfg: CfgNode) -> dict[str, bool]:
+        names = cfg.MODEL.CLASS_NAMES
         return super().rules(cfg) | {
+            "A SceneSegmenter's MODEL.CLASS_NAMES must start with crack and clutter": (
+                tuple(names[:2]) == (CRACK, CLUTTER)
+            ),
+            "MODEL.SCENE.AREA_THRESHOLDS needs a number for each further class": (
+                len(cfg.MODEL.SCENE.AREA_THRESHOLDS) == len(names) - 2
+            ),
             "A SceneSegmenter needs MODEL.WEIGHTS for its backbone": bool(cfg.MODEL.WEIGHTS),
             "A SceneSegmenter needs a number in DATASETS.TRAIN_SHARES for each dataset, or none": (
                 len(cfg.DATASETS.TRAIN_SHARES) in (0, len(cfg.DATASETS.TRAIN))
@@ -50,3 +73,36 @@ class SceneTask(DenseTask):
         ]
         shares = cfg.DATASETS.TRAIN_SHARES or [len(bank) for bank in banks]
         return bank_batches(banks, shares, cfg.SOLVER.IMS_PER_BATCH)
+
+    def export(self, model: Any, cfg: CfgNode, *, quantise: bool) -> onnx.ModelProto:
+        pictures = self._calibration_pictures(cfg) if quantise else []
+        if quantise:
+            model = copy.deepcopy(model)
+            photos = torch.from_numpy(np.concatenate(pictures))
+            rewrite_for_8_bits(model.backbone.blocks, lambda: model.features(photos))
+        graph = traced_scores(model, cfg.INPUT.CROP_PX, is_fixed=False)
+        if quantise:
+            exact = "backbone/proj", "head/(?!patches/patches.1).*"
+            graph = quantised(graph, pictures, exact, is_transformer=True)
+        settings = cfg.MODEL.SCENE
+        spec = SceneSpec(
+            class_names=model.spec.class_names,
+            patch_px=model.spec.stride_px,
+            patches_at_1_mp=settings.PATCHES_AT_1_MP,
+            faint_threshold=settings.FAINT_THRESHOLD,
+            area_thresholds=tuple(settings.AREA_THRESHOLDS),
+            area_peak_threshold=settings.AREA_PEAK_THRESHOLD,
+            possible_only=tuple(settings.POSSIBLE_ONLY),
+        )
+        onnx.helper.set_model_props(graph, {SCENE_METADATA_KEY: spec.to_json()})
+        return graph
+
+    def _calibration_pictures(self, cfg: CfgNode) -> list[np.ndarray]:
+        seed_all_rng(0)
+        mapper, names = self.mapper_type(cfg, is_train=True), cfg.DATASETS.TRAIN
+        each = -(-_CALIBRATION_PICTURES // len(names))
+        return [
+            np.ascontiguousarray(mapper(record)["image"].permute(1, 2, 0)[None])
+            for name in names
+            for record in load_dataset(name, cfg.MODEL.CLASS_NAMES)[:each]
+        ]

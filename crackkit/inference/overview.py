@@ -1,0 +1,78 @@
+"""What a model sees in reduced copies of a whole mosaic, before it looks at any window.
+
+A window's margin shrinks to a few pixels in such a copy, which is too little context.
+"""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from crackkit.imaging.sampling import resized, shrunk
+from crackkit.imaging.tiles import Tile, Window
+from crackkit.inference.scene import MOST_REDUCTION, Scene
+from crackkit.inference.segmenter import Coarse, Segmenter
+from crackkit.io.mosaic import Mosaic
+
+_LARGEST_COPY_PX = 70_000_000
+
+
+def overview(
+    mosaic: Mosaic, segmenter: Segmenter, windows: list[Tile]
+) -> tuple[Coarse, Scene | None]:
+    """The scores of the reduced copies that fit in memory, by factor, and the mosaic's scene."""
+    (height, width), scene_network = mosaic.shape, segmenter.scene_network
+    factors = [
+        factor
+        for factor in segmenter.spec.coarse_factors_of(mosaic.shape)
+        if len(windows) > 1 and height * width <= factor**2 * _LARGEST_COPY_PX
+    ]
+    if scene_network is None:
+        copies, _ = _copies(mosaic, windows, factors)
+        return {factor: segmenter.score(copy) for factor, copy in copies.items()}, None
+    view_height = scene_network.spec.view_shape(mosaic.shape)[0]
+    by = 1
+    while by < MOST_REDUCTION and height >= 4 * by * view_height:
+        by *= 2
+    copies, has_data = _copies(mosaic, windows, sorted({*factors, by}))
+    scene = scene_network.look(copies[by], mosaic.shape)
+    # What fills a gap is nothing real, and neither is the edge that it makes.
+    cells_shape = next(iter(scene.planes.values())).shape
+    is_whole = cv2.erode(resized(has_data, *cells_shape, average=True), np.ones((3, 3))) == 255
+    scene = replace(scene, planes={name: plane * is_whole for name, plane in scene.planes.items()})
+    return {factor: segmenter.score(copies[factor]) for factor in factors}, scene
+
+
+def paste(reduced: np.ndarray, whole: np.ndarray, window: Tile, factor: int) -> None:
+    """Put the part that a window answers for into a copy of the mosaic, reduced by `factor`."""
+    own = reduced[reduced_part(window.kept_in_tile, factor)]
+    whole[reduced_part(window.kept, factor)][: len(own), : own.shape[1]] = own
+
+
+def reduced_part(window: Window, factor: int) -> Window:
+    """Where a window lies in a copy that is reduced by `factor`."""
+    rows, columns = (slice(part.start // factor, -(-part.stop // factor)) for part in window)
+    return rows, columns
+
+
+def _copies(
+    mosaic: Mosaic, windows: list[Tile], factors: list[int]
+) -> tuple[dict[int, np.ndarray], np.ndarray]:
+    """By factor; and where the smallest has data, as 255."""
+    height, width = mosaic.shape
+    copies = {by: np.full((-(-height // by), -(-width // by), 3), 128, np.uint8) for by in factors}
+    most = max(factors, default=max(mosaic.shape))
+    has_data = np.full((-(-height // most), -(-width // most)), 255, np.uint8)
+    for window in windows if copies else ():
+        rgb, own_data = mosaic.read(window.seen)
+        if own_data is not None:
+            paste(shrunk(own_data, most), has_data, window, most)
+        if own_data is None or own_data.any():
+            for by, copy in copies.items():
+                paste(shrunk(rgb, by), copy, window, by)
+    # Reducing may round a side down.
+    column, row = np.zeros((height, 1), np.uint8), np.zeros((1, width), np.uint8)
+    cut = {
+        by: copy[: shrunk(column, by).size, : shrunk(row, by).size] for by, copy in copies.items()
+    }
+    return cut, has_data

@@ -1,0 +1,135 @@
+"""What the scene network makes of a whole photo, which it sees reduced."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from crackkit.imaging.sampling import resized, shrunk
+from crackkit.imaging.tiles import plan_tiles
+
+SCENE_METADATA_KEY = "crackkit_scene"
+CRACK, CLUTTER = "crack", "clutter"
+MOST_REDUCTION = 16  # a larger image is seen in several parts
+
+_FORMAT_VERSION = 1
+_CELL_PX = 2  # of the view that one score covers
+_TILE_PATCHES, _MARGIN_PATCHES = 32, 3
+
+
+@dataclass(frozen=True)
+class SceneSpec:
+    """`MODEL.SCENE` in `engine/tasks/scene.py` explains each field."""
+
+    class_names: tuple[str, ...]
+    patch_px: int
+    patches_at_1_mp: int
+    faint_threshold: float
+    area_thresholds: tuple[float, ...]
+    area_peak_threshold: float
+    possible_only: tuple[str, ...]
+
+    @property
+    def area_names(self) -> tuple[str, ...]:
+        """The classes that are area defects."""
+        return tuple(name for name in self.class_names if name not in (CRACK, CLUTTER))
+
+    def view_shape(self, shape: tuple[int, ...]) -> tuple[int, int]:
+        """The (height, width) at which it sees an image of this shape, in whole patches."""
+        area_px = shape[0] * shape[1]
+        patches = self.patches_at_1_mp * (area_px / 1e6) ** 0.25
+        per_px = max(math.sqrt(patches / area_px), 1 / (MOST_REDUCTION * self.patch_px))
+        height, width = (max(round(side * per_px), 1) * self.patch_px for side in shape[:2])
+        return height, width
+
+    def to_json(self) -> str:
+        """The text that an exported file stores, with its format's version."""
+        return json.dumps({"format_version": _FORMAT_VERSION, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str) -> "SceneSpec":
+        """Read what `to_json` wrote. A later format raises ValueError."""
+        fields = json.loads(text)
+        if (version := fields.pop("format_version")) > _FORMAT_VERSION:
+            raise ValueError(f"its scene network, version {version}, needs a newer crackkit")
+        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Coarse scores that cover a whole image.
+
+    Attributes:
+        spec: Of the network that gave them.
+        planes: By class, uint8 scores of one size, 255 being certain.
+        shape: The image's (height, width).
+        corner: The row and column of the image from which `at` counts.
+    """
+
+    spec: SceneSpec
+    planes: dict[str, np.ndarray]
+    shape: tuple[int, int]
+    corner: tuple[int, int] = (0, 0)
+
+    def from_corner(self, top: int, left: int) -> "Scene":
+        """The same scene, for a window of the image that starts there."""
+        return replace(self, corner=(top, left))
+
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """At these pixels, the int16 scores for a crack and for anything else that leaves marks."""
+        crack, other = self._crack_and_other
+        cell_rows, cell_columns = (
+            np.minimum((places + first) * cells // side, cells - 1)
+            for places, first, cells, side in zip(
+                (rows, columns), self.corner, crack.shape, self.shape, strict=True
+            )
+        )
+        cells = cell_rows * crack.shape[1] + cell_columns
+        return crack.take(cells).astype(np.int16), other.take(cells).astype(np.int16)
+
+    @cached_property
+    def _crack_and_other(self) -> tuple[np.ndarray, np.ndarray]:
+        others = [plane for name, plane in self.planes.items() if name != CRACK]
+        # The scene network places a crack no better than to a cell.
+        return cv2.dilate(self.planes[CRACK], np.ones((3, 3))), np.max(others, axis=0)
+
+
+@dataclass(frozen=True)
+class SceneNetwork:
+    """Tells cracks, clutter and area defects apart by their context.
+
+    Attributes:
+        network: From (height, width, 3) uint8 RGB to (classes, height / 2, width / 2) uint8 scores.
+        spec: Its classes and settings.
+    """
+
+    network: Callable[[np.ndarray], np.ndarray]
+    spec: SceneSpec
+
+    def look(self, rgb: np.ndarray, shape: tuple[int, int] | None = None) -> Scene:
+        """Score an image.
+
+        Args:
+            rgb: (height, width, 3) uint8. It may be a copy reduced up to `MOST_REDUCTION` times.
+            shape: For a copy, the (height, width) of the image itself.
+        """
+        shape, patch_px = shape or (rgb.shape[0], rgb.shape[1]), self.spec.patch_px
+        height, width = self.spec.view_shape(shape)
+        while len(rgb) >= 4 * height and rgb.shape[1] >= 4 * width:
+            rgb = shrunk(rgb, 2)
+        view = resized(rgb, height, width, average=len(rgb) > height)
+        scores = np.empty((len(self.spec.class_names), height // _CELL_PX, width // _CELL_PX), "B")
+        tile_px, margin_px = _TILE_PATCHES * patch_px, _MARGIN_PATCHES * patch_px
+        if height * width <= tile_px**2:
+            tile_px = max(height, width)
+        for tile in plan_tiles((height, width), tile_px, margin_px, patch_px):
+            kept, kept_in_tile = (
+                [slice(part.start // _CELL_PX, part.stop // _CELL_PX) for part in window]
+                for window in (tile.kept, tile.kept_in_tile)
+            )
+            scores[:, *kept] = self.network(np.ascontiguousarray(view[tile.seen]))[:, *kept_in_tile]
+        return Scene(self.spec, dict(zip(self.spec.class_names, scores, strict=True)), shape)

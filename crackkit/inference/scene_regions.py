@@ -1,0 +1,106 @@
+"""The defects that the scene network outlines by itself: areas, and cracks that nothing traced."""
+
+import cv2
+import numpy as np
+
+from crackkit.inference.scene import CRACK, Scene
+from crackkit.structures.detections import Detections
+from crackkit.structures.records import Candidates
+from crackkit.structures.regions import Regions, find_regions, join_runs
+
+_BAND_PX = 4_000_000  # of the image that are enlarged at once
+_FEWEST_CELLS, _FEWEST_SURE_CELLS = 16, 24
+_POSSIBLE_PEAK = 0.5
+_HINT_THRESHOLD, _HINT_CREST = 0.3, 0.8
+# What looks alike, and is told apart by the surface that it lies in. A patch gets one name.
+_RIVALS = ("spalling", "pothole")
+
+
+def area_defects(scene: Scene) -> dict[str, Detections]:
+    """By category, the patches that are found and those that are possible."""
+    spec, planes = scene.spec, dict(scene.planes)
+    levels = dict(zip(spec.area_names, np.multiply(spec.area_thresholds, 255), strict=True))
+    if {"spalling", "rebar"} <= set(planes):  # a bar does not cut its spall in two
+        planes["spalling"] = cv2.add(planes["spalling"], planes["rebar"])
+    if set(_RIVALS) <= set(planes):
+        planes |= _settled({name: planes[name] for name in _RIVALS}, min(map(levels.get, _RIVALS)))
+    by_category = {}
+    for name, level in levels.items():
+        plane = planes[name]
+        patches = find_regions(plane, int(level))
+        sure, likely = (
+            patches.total(patches.run_counts(plane, 255 * least))
+            for least in (spec.area_peak_threshold, _POSSIBLE_PEAK)
+        )
+        is_found = (sure >= _FEWEST_SURE_CELLS) & (name not in spec.possible_only)
+        is_possible = ~is_found & (likely >= _FEWEST_CELLS)
+        tiers = (_enlarged(scene, plane, level, patches.only(k)) for k in (is_found, is_possible))
+        by_category[name] = Detections(*tiers)
+    return by_category
+
+
+def crack_hints(scene: Scene) -> Candidates:
+    """Narrow bands along the lines that the scene network takes for cracks."""
+    plane = scene.planes[CRACK]
+    crest = cv2.dilate(plane, np.ones((5, 5))) * _HINT_CREST
+    lines = find_regions((plane > _HINT_THRESHOLD * 255) & (plane > crest))
+    kept = lines.only(lines.areas_px() >= _FEWEST_CELLS).picture(plane.shape)
+    # Below the half, so that cells that meet at a corner stay joined.
+    return _enlarged(scene, kept, 100, find_regions(kept), confidences=plane)
+
+
+def is_near_hint(scene: Scene, shape: tuple[int, ...], step_px: int) -> np.ndarray:
+    """For every so many rows and columns of a window of this shape, whether a hint may be there."""
+    rows, columns = np.ogrid[: shape[0] : step_px, : shape[1] : step_px]
+    return scene.at(rows, columns)[0] > _HINT_THRESHOLD * 255
+
+
+def _settled(planes: dict[str, np.ndarray], level: float) -> dict[str, np.ndarray]:
+    """Each patch gets the scores of all the classes, under the name of the strongest."""
+    together = np.sum(list(planes.values()), axis=0).clip(max=255).astype(np.uint8)
+    patches = find_regions(together, int(level))
+    winners = np.argmax([patches.total(patches.run_sums(p)) for p in planes.values()], axis=0)
+    return {
+        name: together & _round(patches.only(winners == k), together.shape)
+        for k, name in enumerate(planes)
+    }
+
+
+def _round(patches: Regions, shape: tuple[int, ...]) -> np.ndarray:
+    """255 on the patches and on the cells beside them, between which their outlines run."""
+    return cv2.dilate(patches.picture(shape), np.ones((3, 3)))
+
+
+def _enlarged(
+    scene: Scene,
+    plane: np.ndarray,
+    level: float,
+    patches: Regions,
+    confidences: np.ndarray | None = None,
+) -> Candidates:
+    """The patches in the image's own pixels, a band of rows at a time, so that a mosaic's fit."""
+    if not patches.count:
+        return Candidates.of(patches, scene.shape)
+    plane = plane & _round(patches, plane.shape)
+    zoom_xy = np.divide(scene.shape, plane.shape)[::-1]
+    box = np.reshape(cv2.boundingRect(plane), (2, 2))
+    left, top = ((box[0] - 1) * zoom_xy).astype(int).clip(0)
+    right, bottom = np.minimum((box.sum(axis=0) + 1) * zoom_xy, scene.shape[::-1]).astype(int)
+    runs, band_rows = [], min(_BAND_PX // (right - left) + 1, bottom - top)
+    for first in range(top, bottom, band_rows):
+        corner_xy = (np.array([left, first]) + 0.5) / zoom_xy - 0.5
+        band = cv2.warpAffine(
+            plane,
+            np.column_stack([np.diag(1 / zoom_xy), corner_xy]),
+            (right - left, min(band_rows, bottom - first)),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        own = find_regions(band, int(level)).moved(first, left)
+        runs.append([own.rows, own.lefts, own.rights])
+    regions = join_runs(*np.hstack(runs))
+    columns, rows = (regions.run_middles_xy() / zoom_xy).astype(int).T
+    scores = (plane if confidences is None else confidences)[rows, columns]
+    found = Candidates.of(regions, scene.shape, scores * (regions.rights - regions.lefts))
+    # Interpolating can pinch a speck off a patch.
+    return found.only(regions.areas_px() >= _FEWEST_CELLS / 4 * zoom_xy.prod())
