@@ -80,7 +80,7 @@ def main(args):
     results, crops = [], []
     for number, path in enumerate(paths):
         rgb = read_photo(path)
-        mask = find(rgb)
+        mask = find(rgb) == 1
         if not (cracks := measured(mask, rgb)):
             continue
         crops += [
@@ -91,7 +91,7 @@ def main(args):
         before, doubt = widest(cracks)
         for change_photo, change_mask, pixel_size in CHANGES.values():
             changed = np.ascontiguousarray(change_photo(rgb))
-            for new_mask in (change_mask(mask), find(changed)):
+            for new_mask in (change_mask(mask), find(changed) == 1):
                 after, its_doubt = widest(measured(new_mask, changed, pixel_size))
                 gap = abs(after - before)
                 results.append([not gap <= 0.2 * before, gap <= doubt + its_doubt])

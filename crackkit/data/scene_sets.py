@@ -295,7 +295,7 @@ class _Views:
 
 
 def _one(rng: Generator, items: Sequence[_Item]) -> _Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def _of_record(rng: Generator, sets: list[list[Record]]) -> View:

@@ -54,8 +54,12 @@ class _Balanced(nn.Module):
         return self.conv(images * self.gains)
 
 
-class _OnTokens(nn.Sequential):
+class _OnTokens(nn.Module):
     """Runs convolutions on (N, tokens, channels)."""
 
+    def __init__(self, *layers: nn.Module) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(*layers)
+
     def forward(self, tokens: Tensor) -> Tensor:
-        return super().forward(tokens.transpose(1, 2)[..., None]).squeeze(3).transpose(1, 2)
+        return self.layers(tokens.transpose(1, 2)[..., None]).squeeze(3).transpose(1, 2)

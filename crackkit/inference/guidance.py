@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from crackkit.inference.scene import Scene
+from crackkit.inference.gaps import bridged
+from crackkit.inference.scene import CRACK, Scene
 from crackkit.structures.regions import Regions, regions_of_pixels
 
 # All but the sizes are shares of certainty.
@@ -17,16 +18,19 @@ _SEEN = 0.4  # the crack score from which a faint stretch is followed
 _SEEN_WIDE = 0.2  # and from which a reduced copy may fill a wide crack
 _CREST = 0.6  # of the highest score close by; a faint pixel below it is the rim of a bolder line
 _SHORTEST_FAINT_PX = 20
+_PLAIN = 0.7
+_GAP_CELLS, _LONGEST_GAP_PX = 3, 64
 
 R = dict(glimpsed=0.08, plain=0.5, plain_px=25, doubt=0.2, bare=0.08, unseen=3, pdoubt=0.3, ppx=12)
 
 
-def marked(scores: np.ndarray, level: int, scene: Scene) -> Regions:
+def marked(scores: np.ndarray, level: int, gap_px: int, scene: Scene) -> Regions:
     """The pixels that may be crack: those over `level` that lie on nothing else, and faint lines.
 
     Args:
         scores: The fine network's, (height, width) uint8.
         level: Its threshold, from 0 to 255.
+        gap_px: Gaps this long are closed anywhere, and longer ones where the scene shows a crack.
         scene: Of the same image.
     """
     pixels = np.flatnonzero(scores > min(int(scene.spec.faint_threshold * 255), level))
@@ -39,7 +43,15 @@ def marked(scores: np.ndarray, level: int, scene: Scene) -> Regions:
     is_long = (lines.spans_px() >= _SHORTEST_FAINT_PX)[lines.region_of_run]
     is_marked[faint] = np.repeat(is_long, lines.rights - lines.lefts)
     is_marked &= ~_is_vetoed(crack, other)
-    return regions_of_pixels(rows[is_marked], columns[is_marked])
+
+    def may_join(from_xy: np.ndarray, to_xy: np.ndarray) -> np.ndarray:
+        x, y = ((from_xy + to_xy) // 2).T
+        is_seen = scene.planes[CRACK].take(scene.cells(y, x)) > _PLAIN * 255
+        return is_seen | (np.hypot(*(to_xy - from_xy).T) <= gap_px)
+
+    longest_px = max(min(round(_GAP_CELLS * scene.cell_px), _LONGEST_GAP_PX), gap_px)
+    regions = regions_of_pixels(rows[is_marked], columns[is_marked])
+    return bridged(regions, longest_px, scores.shape, may_join)
 
 
 def where_seen(scores: np.ndarray, factor: int, scene: Scene) -> np.ndarray:

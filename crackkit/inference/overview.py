@@ -3,12 +3,9 @@
 A window's margin shrinks to a few pixels in such a copy, which is too little context.
 """
 
-from dataclasses import replace
-
-import cv2
 import numpy as np
 
-from crackkit.imaging.sampling import resized, shrunk
+from crackkit.imaging.sampling import shrunk
 from crackkit.imaging.tiles import Tile, Window
 from crackkit.inference.scene import MOST_REDUCTION, Scene
 from crackkit.inference.segmenter import Coarse, Segmenter
@@ -35,11 +32,7 @@ def overview(
     while by < MOST_REDUCTION and height >= 4 * by * view_height:
         by *= 2
     copies, has_data = _copies(mosaic, windows, sorted({*factors, by}))
-    scene = scene_network.look(copies[by], mosaic.shape)
-    # What fills a gap is nothing real, and neither is the edge that it makes.
-    cells_shape = next(iter(scene.planes.values())).shape
-    is_whole = cv2.erode(resized(has_data, *cells_shape, average=True), np.ones((3, 3))) == 255
-    scene = replace(scene, planes={name: plane * is_whole for name, plane in scene.planes.items()})
+    scene = scene_network.look(copies[by], mosaic.shape).within(has_data)
     return {factor: segmenter.score(copies[factor]) for factor in factors}, scene
 
 

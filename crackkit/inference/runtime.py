@@ -41,12 +41,13 @@ def compile_exported(file: ModelFile) -> Model:
     scene_file = _detached_scene(graph, file.name)
     network, side_px = compiled(graph), spec.resize_px or 2 * spec.stride_px
     network(np.zeros((side_px, side_px, 3), np.uint8))
-    segmenter = Segmenter(network, spec, scene_network=scene_file and compile_scene(scene_file))
+    scene_network = _compile_scene(scene_file) if scene_file else None
+    segmenter = Segmenter(network, spec, scene_network=scene_network)
     return Model(segmenter, file.name, file.sha256, partial(compile_exported, file))
 
 
-def compile_scene(file: ModelFile) -> SceneNetwork:
-    """The exported scene network in `file`. It is compiled while the first photo is being read."""
+def _compile_scene(file: ModelFile) -> SceneNetwork:
+    """It is compiled while the first photo is being read."""
     graph, spec = read_graph(file, SCENE_METADATA_KEY, SceneSpec.from_json)
     pool = ThreadPoolExecutor(1)
     network = pool.submit(compiled, graph)

@@ -56,7 +56,8 @@ class SceneSpec:
         fields = json.loads(text)
         if (version := fields.pop("format_version")) > _FORMAT_VERSION:
             raise ValueError(f"its scene network, version {version}, needs a newer crackkit")
-        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+        fields |= {name: tuple(own) for name, own in fields.items() if isinstance(own, list)}
+        return cls(**fields)
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,22 @@ class Scene:
         planes: By class, uint8 scores of one size, 255 being certain.
         shape: The image's (height, width).
         corner: The row and column of the image from which `at` counts.
+        near_gap: For a mosaic, which cells lie beside its no-data.
     """
 
     spec: SceneSpec
     planes: dict[str, np.ndarray]
     shape: tuple[int, int]
     corner: tuple[int, int] = (0, 0)
+    near_gap: np.ndarray | None = None
+
+    def within(self, has_data: np.ndarray) -> "Scene":
+        """Without what lies outside this mask of a mosaic's data: 255 on 0, at any size."""
+        square, cover = np.ones((3, 3)), resized(has_data, *self.planes[CRACK].shape, average=True)
+        # What fills a gap is nothing real, and neither is the edge that it makes.
+        inside = cv2.erode((cover == 255).view(np.uint8), square)
+        planes = {name: plane * inside for name, plane in self.planes.items()}
+        return replace(self, planes=planes, near_gap=cv2.erode(inside, square) == 0)
 
     def from_corner(self, top: int, left: int) -> "Scene":
         """The same scene, for a window of the image that starts there."""
@@ -81,15 +92,24 @@ class Scene:
 
     def at(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At these pixels, the int16 scores for a crack and for anything else that leaves marks."""
-        crack, other = self._crack_and_other
+        (crack, other), cells = self._crack_and_other, self.cells(rows, columns)
+        return crack.take(cells).astype(np.int16), other.take(cells).astype(np.int16)
+
+    def cells(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Where these pixels lie in a flattened plane."""
+        grid = self.planes[CRACK].shape
         cell_rows, cell_columns = (
-            np.minimum((places + first) * cells // side, cells - 1)
-            for places, first, cells, side in zip(
-                (rows, columns), self.corner, crack.shape, self.shape, strict=True
+            np.minimum((places + first) * count // side, count - 1)
+            for places, first, count, side in zip(
+                (rows, columns), self.corner, grid, self.shape, strict=True
             )
         )
-        cells = cell_rows * crack.shape[1] + cell_columns
-        return crack.take(cells).astype(np.int16), other.take(cells).astype(np.int16)
+        return cell_rows * grid[1] + cell_columns
+
+    @property
+    def cell_px(self) -> float:
+        """How many of the image's pixels one score spans."""
+        return self.shape[0] / len(self.planes[CRACK])
 
     @cached_property
     def _crack_and_other(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,7 @@
 """The defects that the scene network outlines by itself: areas, and cracks that nothing traced."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,7 @@ _BAND_PX = 4_000_000  # of the image that are enlarged at once
 _FEWEST_CELLS, _FEWEST_SURE_CELLS = 16, 24
 _POSSIBLE_PEAK = 0.5
 _HINT_THRESHOLD, _HINT_CREST = 0.3, 0.8
+_HINT_CLEARANCE_CELLS, _SHORTEST_HINT_CELLS = 4, 8
 # What looks alike, and is told apart by the surface that it lies in. A patch gets one name.
 _RIVALS = ("spalling", "pothole")
 
@@ -23,7 +26,8 @@ def area_defects(scene: Scene) -> dict[str, Detections]:
     if {"spalling", "rebar"} <= set(planes):  # a bar does not cut its spall in two
         planes["spalling"] = cv2.add(planes["spalling"], planes["rebar"])
     if set(_RIVALS) <= set(planes):
-        planes |= _settled({name: planes[name] for name in _RIVALS}, min(map(levels.get, _RIVALS)))
+        lowest = min(levels[name] for name in _RIVALS)
+        planes |= _settled({name: planes[name] for name in _RIVALS}, lowest)
     by_category = {}
     for name, level in levels.items():
         plane = planes[name]
@@ -39,20 +43,27 @@ def area_defects(scene: Scene) -> dict[str, Detections]:
     return by_category
 
 
-def crack_hints(scene: Scene) -> Candidates:
-    """Narrow bands along the lines that the scene network takes for cracks."""
+def crack_hints(scene: Scene, traced: Detections) -> Candidates:
+    """Narrow bands along what the scene network takes for cracks, away from the `traced` ones."""
     plane = scene.planes[CRACK]
+    is_known = np.zeros_like(plane)
+    for tier in (traced.found, traced.possible):
+        is_known.put(scene.cells(*tier.regions.pixels()), 1)
+    is_known = cv2.dilate(is_known, np.ones((2 * _HINT_CLEARANCE_CELLS + 1,) * 2))
     crest = cv2.dilate(plane, np.ones((5, 5))) * _HINT_CREST
-    lines = find_regions((plane > _HINT_THRESHOLD * 255) & (plane > crest))
-    kept = lines.only(lines.areas_px() >= _FEWEST_CELLS).picture(plane.shape)
+    lines = find_regions((plane > _HINT_THRESHOLD * 255) & (plane > crest) & (is_known == 0))
+    lines = lines.only(lines.spans_px() >= _SHORTEST_HINT_CELLS)
     # Below the half, so that cells that meet at a corner stay joined.
-    return _enlarged(scene, kept, 100, find_regions(kept), confidences=plane)
+    return _enlarged(scene, lines.picture(plane.shape), 100, lines, confidences=plane)
 
 
-def is_near_hint(scene: Scene, shape: tuple[int, ...], step_px: int) -> np.ndarray:
-    """For every so many rows and columns of a window of this shape, whether a hint may be there."""
-    rows, columns = np.ogrid[: shape[0] : step_px, : shape[1] : step_px]
-    return scene.at(rows, columns)[0] > _HINT_THRESHOLD * 255
+def hint_pixels(scene: Scene, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """In a window of this shape, the middle pixel of each cell that a hint may cross."""
+    plane = scene.planes[CRACK]
+    cells = np.argwhere(plane > _HINT_THRESHOLD * 255)
+    pixels = ((cells + 0.5) * scene.shape / plane.shape).astype(int) - scene.corner
+    rows, columns = pixels[((pixels >= 0) & (pixels < shape)).all(axis=1)].T
+    return rows, columns
 
 
 def _settled(planes: dict[str, np.ndarray], level: float) -> dict[str, np.ndarray]:
@@ -102,5 +113,9 @@ def _enlarged(
     columns, rows = (regions.run_middles_xy() / zoom_xy).astype(int).T
     scores = (plane if confidences is None else confidences)[rows, columns]
     found = Candidates.of(regions, scene.shape, scores * (regions.rights - regions.lefts))
+    if scene.near_gap is not None:
+        ends = scene.cells(regions.rows, np.array([regions.lefts, regions.rights - 1]))
+        is_cut = regions.total(scene.near_gap.take(ends).any(axis=0)) > 0
+        found = replace(found, are_cut=found.are_cut | is_cut)
     # Interpolating can pinch a speck off a patch.
     return found.only(regions.areas_px() >= _FEWEST_CELLS / 4 * zoom_xy.prod())

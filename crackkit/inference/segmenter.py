@@ -114,10 +114,10 @@ class Segmenter:
         for k, (category, class_scores) in enumerate(zip(self.categories, scores, strict=True)):
             own = class_scores if best is None else class_scores * (best == k)
             if scene and category.is_crack:
-                regions = guidance.marked(own, self._level, scene)
+                by_class.append(guidance.marked(own, self._level, category.gap_px, scene))
             else:
                 regions = find_regions(own, above=self._level)
-            by_class.append(bridged(regions, category.gap_px, own.shape))
+                by_class.append(bridged(regions, category.gap_px, own.shape))
         return by_class
 
     def evidence(self, regions: Regions, scores: np.ndarray, scene: Scene | None) -> np.ndarray:
@@ -154,8 +154,11 @@ class Segmenter:
         if scene is None:
             return by_class
         areas = {name: own for name, own in area_defects(scene).items() if name not in by_class}
-        cracks = [category.name for category in self.categories if category.is_crack][:1]
-        return by_class | {n: by_class[n].with_hints(crack_hints(scene)) for n in cracks} | areas
+        # Its hints could belong to any of several kinds of crack.
+        if len(cracks := [own.name for own in self.categories if own.is_crack]) == 1:
+            traced = by_class[cracks[0]]
+            by_class = by_class | {cracks[0]: traced.with_possible(crack_hints(scene, traced))}
+        return by_class | areas
 
     def scores(self, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, Scene | None]:
         """Run the networks over a (height, width, 3) uint8 photo.

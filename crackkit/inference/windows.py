@@ -16,7 +16,7 @@ from crackkit.imaging.sampling import shrunk
 from crackkit.imaging.tiles import Tile, group_tiles, plan_tiles
 from crackkit.inference.overview import overview, paste, reduced_part
 from crackkit.inference.scene import Scene
-from crackkit.inference.scene_regions import is_near_hint
+from crackkit.inference.scene_regions import hint_pixels
 from crackkit.inference.segmenter import Coarse, Segmenter
 from crackkit.inference.surroundings import blocks_near_defects
 from crackkit.io.mosaic import Mosaic
@@ -155,7 +155,7 @@ def _look(
         placed, evidence = regions.moved(top, left), segmenter.evidence(regions, own, scene)
         runs.append(np.array([placed.rows, placed.lefts, placed.rights, cut, *evidence], np.int32))
     if scene:  # its hints are traced too
-        labels[::BLOCK_PX, ::BLOCK_PX] |= is_near_hint(scene, labels.shape, BLOCK_PX)
+        labels[hint_pixels(scene, labels.shape)] = 1
     rows, columns, pixels = blocks_near_defects(rgb, labels)
     blocks = rows + top // BLOCK_PX, columns + left // BLOCK_PX, pixels
     quality = photo_quality(rgb) if has_data is None else None  # the filling is smooth

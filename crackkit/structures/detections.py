@@ -25,17 +25,9 @@ class Detections:
         """With nothing possible, as for labels."""
         return cls(found, found.only(np.zeros(found.regions.count, bool)))
 
-    def with_hints(self, hints: Candidates) -> "Detections":
-        """With those `hints` that touch no region of either tier as further possible ones."""
-        is_alone = np.ones(hints.regions.count, bool)
-        for tier in (self.found, self.possible):
-            is_alone[hints.regions.shared_px(tier.regions)[0]] = False
-        hints = hints.only(is_alone)
-        # One that lies just beside a region would merge with it in a picture.
-        rims = [hint.grown(1) for hint in hints.regions.split()]
-        known = self.found.regions, self.possible.regions
-        is_alone = np.array([not any(k.shared_px(r)[0].size for k in known) for r in rims], bool)
-        return replace(self, possible=joined([self.possible, hints.only(is_alone)]))
+    def with_possible(self, more: Candidates) -> "Detections":
+        """With further possible ones, which touch none of its regions."""
+        return replace(self, possible=joined([self.possible, more]))
 
 
 def joined(parts: list[Candidates]) -> Candidates:

@@ -58,14 +58,22 @@ def test_the_published_sets_are_split_by_photo(tmp_path):
 def test_preparing_the_last_stages_data(tmp_path):
     root = tmp_path / "open"
     save(root / "facades/train/images/a.jpg", photo_of(bar(20, shape=(160, 160))))
-    for folder in ("textures/train/images", "sdnet/train/crack_free"):
+    for folder in ("textures/train/images", "sdnet/train/crack_free", "rust/train/images"):
         save(root / folder / "a.jpg", photo_of(bar(0, shape=(160, 160))))
+    for name, cracks in (("cracked", bar()), ("sound", bar(0))):
+        save(root / f"roads/train/images/{name}.jpg", photo_of(cracks))
+        for kind, mask in (("crack", cracks), ("lane", ~bar(0)), ("pothole", bar(0))):
+            save(root / f"roads/train/masks_{kind}/{name}.png", mask)
     for folder in ("sdnet/train/cracked", "crack-seg/train/images"):
         save(root / folder / "a.jpg", photo_of(bar()))
     (root / "crack-seg/train/labels").mkdir()
     (root / "crack-seg/train/labels/a.txt").write_text("0 .18 .4 .82 .4 .82 .5 .18 .5\n")
     prepare_site_sets(root, tmp_path / "datasets/cracknet", SEGMENTER, scene_count=12)
-    names = load_config(CONFIG.with_name("sites.yaml")).DATASETS.UNTAUGHT
-    alarms, hairlines, sites = (load_dataset(str(tmp_path / name), ["crack"]) for name in names)
+    names = load_config(CONFIG.with_name("roads.yaml")).DATASETS.UNTAUGHT
+    alarms, hairlines, sites, roads = (
+        load_dataset(str(tmp_path / name), ["crack"]) for name in names
+    )
     assert (len(alarms), len(hairlines), len(sites)) == (1, 1, 12)
     assert (len(alarms[0]["annotations"]), len(hairlines[0]["annotations"])) == (0, 1)
+    cracks = [[a["area"] for a in road["annotations"] if not a["iscrowd"]] for road in roads]
+    assert cracks == [[600], []]

@@ -13,6 +13,7 @@ from crackkit.engine.checkpoint import read_checkpoint
 from crackkit.engine.config import load_config
 from crackkit.engine.trainer import Trainer
 from tests.builders import ROOT
+from tests.engine.small_scene import SCENE, small_scene
 from tests.engine.small_tiles import SMALL
 
 CONFIGS = sorted(ROOT.glob("configs/*/[!b]*.yaml"))
@@ -37,6 +38,8 @@ def small(config):
 def test_it_trains_resumes_and_evaluates(config, quick, tmp_path, monkeypatch):
     steps = ["SOLVER.MAX_ITER", "2", "SOLVER.CHECKPOINT_PERIOD", "1", "SOLVER.BASE_LR", "1e-5"]
     overrides = [*quick, *small(config), *steps, "OUTPUT_DIR", str(tmp_path)]
+    if config == SCENE:
+        overrides += small_scene(tmp_path)
     taken, run_step = [], Trainer.run_step
 
     def step_and_fail_once(trainer):

@@ -91,13 +91,15 @@ def test_the_spec_round_trips_and_refuses_a_later_format():
     text = spec(coarse_factors=(4, 16)).to_json()
     assert SegmenterSpec.from_json(text) == spec(coarse_factors=(4, 16))
     with pytest.raises(ValueError, match="newer crackkit"):
-        SegmenterSpec.from_json(text.replace('"format_version": 3', '"format_version": 4'))
+        SegmenterSpec.from_json(text.replace('"format_version": 4', '"format_version": 5'))
 
 
-def test_specs_of_formats_1_and_2_are_read():
+def test_specs_of_formats_1_to_3_are_read():
     text = """{"format_version": 1, "class_names": ["crack"], "stride_px": 16, "tile_px": 64,
         "margin_px": 16, "threshold": 0.5, "peak_threshold": 0.5, "min_span_px": 0,
         "coarse_factors": [], "coarse_min_width_px": 7}"""
     assert SegmenterSpec.from_json(text) == spec()
     later = text.replace('version": 1', 'version": 2, "resize_px": 64')
     assert SegmenterSpec.from_json(later) == spec(resize_px=64)
+    later = text.replace('version": 1', 'version": 3, "gap_px": 12')
+    assert SegmenterSpec.from_json(later) == spec(gap_px=12)
