@@ -14,6 +14,8 @@ MODEL:
     THRESHOLD: 0.5
     PEAK_THRESHOLD: 0.5
     DICE_WEIGHT: 0.15
+  SCENE:
+    DROPOUT: 0.3
 DATASETS:
   TRAIN:
     - datasets/cracknet/scene/facades.json
@@ -31,6 +33,7 @@ DATASETS:
     - datasets/cracknet/scene/wide_cracks.json
     - datasets/cracknet/scene/rust_colours.json
     - datasets/cracknet/scene/close_potholes.json
+    - datasets/cracknet/scene/rough_surfaces.json
 INPUT:
   CROP_PX: 224
   ZOOM_RANGE: [1.0, 1.2]

@@ -33,7 +33,7 @@ from crackkit.data.tightening import grown, without_specks
 from crackkit.datasets.synthetic import area_defects, surfaces
 from crackkit.datasets.synthetic.cracks import add_crack, add_smooth_crack
 from crackkit.datasets.synthetic.noise import shaded, smooth_noise, softened, sunlit, tinted
-from crackkit.datasets.synthetic.sites import bare_wall, cluttered
+from crackkit.datasets.synthetic.sites import bare_wall, cluttered, cracked_masonry
 from crackkit.formats.coco import write_coco
 from crackkit.formats.labels import IGNORED
 from crackkit.inference.segmenter import Segmenter
@@ -60,6 +60,7 @@ SET_SIZES = {
     "wide_cracks": 450,
     "rust_colours": 350,
     "close_potholes": 700,
+    "rough_surfaces": 600,
 }
 
 
@@ -218,6 +219,23 @@ class _Views:
             scene = area_defects.with_water(rng, scene, hole, self._facade(rng).rgb)
         return view.drawn(scene, hole > 0, POTHOLE)
 
+    def rough_surfaces(self, rng: Generator) -> View:
+        """Coarse stones, pits and masonry from close by, cracked or not, but with nothing lost."""
+        if (kind := rng.random()) < 0.25:
+            return View.sound(read_photo(_one(rng, self._tiles))).square(rng, 0.5)
+        if kind < 0.45:
+            path = _one(rng, self._stereo)
+            view = View(read_photo(path), mask_of(path) * np.uint8(POTHOLE)).square(rng, 0.15)
+        else:
+            view = self._texture(rng, least_share=0.1)
+        view = view.marked(view.edges(), CLUTTER)
+        if rng.random() < 0.4:
+            return view
+        if kind > 0.6:
+            rgb, mask = cracked_masonry(rng, view.rgb)
+            return view.drawn(rgb, mask, CRACK)
+        return view.drawn(*add_crack(rng, view.rgb.astype(np.float32), rng.uniform(4, 25)), CRACK)
+
     def _facade(self, rng: Generator) -> View:
         return View.sound(self._read(_one(rng, self._facades))).square(rng, 0.25)
 
@@ -228,8 +246,8 @@ class _Views:
         view = View(rgb, rust * np.uint8(CORROSION))
         return view.square(rng, 0.35, on=rng.choice([0, CORROSION]))
 
-    def _texture(self, rng: Generator) -> View:
-        rgb = View.sound(self._read(_one(rng, self._textures))).square(rng, 0.2).rgb
+    def _texture(self, rng: Generator, least_share: float = 0.2) -> View:
+        rgb = View.sound(self._read(_one(rng, self._textures))).square(rng, least_share).rgb
         return View.sound(cv2.convertScaleAbs(rgb, alpha=rng.uniform(95, 170) / rgb.mean()))
 
     def _pothole(self, rng: Generator) -> View:

@@ -113,7 +113,10 @@ class Scene:
 
     @cached_property
     def _crack_and_other(self) -> tuple[np.ndarray, np.ndarray]:
-        others = [plane for name, plane in self.planes.items() if name != CRACK]
+        # A doubtful area defect is often just the broken edge of a crack.
+        sure = 255 * self.spec.area_peak_threshold
+        areas = [self.planes[name] * (self.planes[name] > sure) for name in self.spec.area_names]
+        others = [self.planes[CLUTTER], *areas]
         # The scene network places a crack no better than to a cell.
         return cv2.dilate(self.planes[CRACK], np.ones((3, 3))), np.max(others, axis=0)
 

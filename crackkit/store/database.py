@@ -292,7 +292,8 @@ class Database:
         self, name: str, sha256: str, only: Collection[int] | None = None
     ) -> Decisions:
         """What people have decided about a photo, or about `only` these of its defects."""
-        scale, checked, parts, latest = None, None, [], {}
+        scale, checked, parts = None, None, []
+        latest: dict[int, Any] = {}
         for number, _, facts in self._standing(name, sha256):
             latest |= dict.fromkeys(facts["defect_ids"], number)
             scale = Scale.from_described(facts["scale"]) if facts["scale"] else scale
