@@ -12,16 +12,22 @@ from crackkit.inference.gaps import bridged
 from crackkit.inference.scene import CRACK, Scene
 from crackkit.structures.regions import Regions, regions_of_pixels
 
-# All but the sizes are shares of certainty.
-_VETO = 0.7  # by which something else outscores a crack, where no pixel is marked
-_SEEN = 0.4  # the crack score from which a faint stretch is followed
-_SEEN_WIDE = 0.2  # and from which a reduced copy may fill a wide crack
+# The scene's scores, from 0 to 1. "Doubt" is by how much anything else outscores a crack.
+_GLIMPSED = 0.05  # a crack score that confirms a line of which the fine network is sure
+_SEEN_WIDE = 0.1  # from which a reduced copy may fill a wide crack
+_SEEN = 0.45  # from which a faint line is followed, and counts
+_PLAIN = 0.7  # from which a long gap is closed
+_BARE = 0.15  # the most that anything else scores on a bare surface
+_MOST_DOUBT_FOUND, _MOST_DOUBT_POSSIBLE, _MOST_DOUBT_MARKED = 0.3, 0.45, 0.8
+
+# The less the scene shows of a line, the longer it must be.
+_GLIMPSED_CELLS, _HAIRLINE_CELLS, _POSSIBLE_CELLS = 8, 16, 5
+_SEEN_LIKELY_PX, _POSSIBLE_LIKELY_PX = 25, 15
+_HAIRLINE_SURENESS = 2
+
 _CREST = 0.6  # of the highest score close by; a faint pixel below it is the rim of a bolder line
 _SHORTEST_FAINT_PX = 20
-_PLAIN = 0.7
 _GAP_CELLS, _LONGEST_GAP_PX = 3, 64
-
-R = dict(glimpsed=0.08, plain=0.5, plain_px=25, doubt=0.2, bare=0.08, unseen=3, pdoubt=0.3, ppx=12)
 
 
 def marked(scores: np.ndarray, level: int, gap_px: int, scene: Scene) -> Regions:
@@ -72,27 +78,34 @@ def run_context(regions: Regions, scene: Scene) -> list[np.ndarray]:
 
 
 def tiers(
-    sureness: np.ndarray, likely_px: np.ndarray, crack: np.ndarray, other: np.ndarray
+    sureness: np.ndarray,
+    likely_px: np.ndarray,
+    span_cells: np.ndarray,
+    crack: np.ndarray,
+    other: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which regions are found, and which are possible. Each argument has a value for each.
 
     Args:
         sureness: The fine network's evidence, 1 being enough for it alone.
         likely_px: The sum of its scores.
+        span_cells: The region's size in the scene's cells, which grow with the photo.
         crack: The mean of the scene's scores for a crack, from 0 to 1.
         other: The same for anything else.
     """
-    both_see = (sureness >= 1) & (crack >= R["glimpsed"])
-    both_see |= (crack >= R["plain"]) & (likely_px >= R["plain_px"])
+    is_seen, doubt = crack >= _SEEN, other - crack
+    both_see = (sureness >= 1) & (crack >= _GLIMPSED) & (span_cells >= _GLIMPSED_CELLS)
+    both_see |= is_seen & (likely_px >= _SEEN_LIKELY_PX)
     # A hairline does not show in the reduced photo, so it needs more evidence and a bare surface.
-    is_hairline = (sureness >= R["unseen"]) & (other < R["bare"])
-    is_found = (both_see & (other - crack < R["doubt"])) | is_hairline
-    is_possible = (other - crack < R["pdoubt"]) & (likely_px >= R["ppx"])
+    is_hairline = (sureness >= _HAIRLINE_SURENESS) & (span_cells >= _HAIRLINE_CELLS)
+    is_found = (both_see & (doubt < _MOST_DOUBT_FOUND)) | (is_hairline & (other < _BARE))
+    is_possible = (doubt < _MOST_DOUBT_POSSIBLE) & (likely_px >= _POSSIBLE_LIKELY_PX)
+    is_possible &= is_seen | (span_cells >= _POSSIBLE_CELLS)
     return is_found, is_possible & ~is_found
 
 
 def _is_vetoed(crack: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return other - crack >= _VETO * 255
+    return other - crack >= _MOST_DOUBT_MARKED * 255
 
 
 def _cleared(

@@ -1,6 +1,7 @@
 """The defects that the scene network outlines by itself: areas, and cracks that nothing traced."""
 
 from dataclasses import replace
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -12,9 +13,10 @@ from crackkit.structures.regions import Regions, find_regions, join_runs
 
 _BAND_PX = 4_000_000  # of the image that are enlarged at once
 _FEWEST_CELLS, _FEWEST_SURE_CELLS = 16, 24
-_POSSIBLE_PEAK = 0.5
-_HINT_THRESHOLD, _HINT_CREST = 0.3, 0.8
-_HINT_CLEARANCE_CELLS, _SHORTEST_HINT_CELLS = 4, 8
+_LEAST_SURE_SHARE = 0.05  # a false patch is mostly a broad, doubtful one
+_POSSIBLE_PEAK = 0.45
+_HINT_THRESHOLD, _HINT_CREST = 0.2, 0.8
+_HINT_CLEARANCE_CELLS, _SHORTEST_HINT_CELLS = 4, 6
 # What looks alike, and is told apart by the surface that it lies in. A patch gets one name.
 _RIVALS = ("spalling", "pothole")
 
@@ -25,18 +27,21 @@ def area_defects(scene: Scene) -> dict[str, Detections]:
     levels = dict(zip(spec.area_names, np.multiply(spec.area_thresholds, 255), strict=True))
     if {"spalling", "rebar"} <= set(planes):  # a bar does not cut its spall in two
         planes["spalling"] = cv2.add(planes["spalling"], planes["rebar"])
+    none = Detections.certain(Candidates.of(Regions.none(), scene.shape))
+    by_category = dict.fromkeys(levels, none)
     if set(_RIVALS) <= set(planes):
         lowest = min(levels[name] for name in _RIVALS)
         planes |= _settled({name: planes[name] for name in _RIVALS}, lowest)
-    by_category = {}
     for name, level in levels.items():
-        plane = planes[name]
+        if (plane := planes[name]).max() < _POSSIBLE_PEAK * 255:
+            continue
         patches = find_regions(plane, int(level))
         sure, likely = (
             patches.total(patches.run_counts(plane, 255 * least))
             for least in (spec.area_peak_threshold, _POSSIBLE_PEAK)
         )
-        is_found = (sure >= _FEWEST_SURE_CELLS) & (name not in spec.possible_only)
+        is_found = sure >= np.maximum(_FEWEST_SURE_CELLS, _LEAST_SURE_SHARE * patches.areas_px())
+        is_found &= name not in spec.possible_only
         is_possible = ~is_found & (likely >= _FEWEST_CELLS)
         tiers = (_enlarged(scene, plane, level, patches.only(k)) for k in (is_found, is_possible))
         by_category[name] = Detections(*tiers)
@@ -68,7 +73,9 @@ def hint_pixels(scene: Scene, shape: tuple[int, ...]) -> tuple[np.ndarray, np.nd
 
 def _settled(planes: dict[str, np.ndarray], level: float) -> dict[str, np.ndarray]:
     """Each patch gets the scores of all the classes, under the name of the strongest."""
-    together = np.sum(list(planes.values()), axis=0).clip(max=255).astype(np.uint8)
+    together = reduce(cv2.add, planes.values())
+    if together.max() < _POSSIBLE_PEAK * 255:
+        return planes
     patches = find_regions(together, int(level))
     winners = np.argmax([patches.total(patches.run_sums(p)) for p in planes.values()], axis=0)
     return {

@@ -105,7 +105,7 @@ class Segmenter:
         ):
             evidence = self.evidence(regions, own, scene)
             candidates = Candidates.of(regions, shape, evidence[1])
-            by_class[category.name] = self.judged(category, candidates, evidence)
+            by_class[category.name] = self.judged(category, candidates, evidence, scene)
         return self.completed(by_class, scene)
 
     def regions(self, scores: np.ndarray, scene: Scene | None) -> list[Regions]:
@@ -128,7 +128,9 @@ class Segmenter:
         own = regions.run_counts(scores, self.spec.peak_threshold * 255), regions.run_sums(scores)
         return np.array([*own, *(guidance.run_context(regions, scene) if scene else ())])
 
-    def judged(self, category: Category, regions: Candidates, evidence: np.ndarray) -> Detections:
+    def judged(
+        self, category: Category, regions: Candidates, evidence: np.ndarray, scene: Scene | None
+    ) -> Detections:
         """Sort one class's regions by their `evidence`.
 
         A defect is long enough, and has sure pixels or many likely ones. With a scene network, a
@@ -141,10 +143,11 @@ class Segmenter:
             excess = sums / 255 - spec.threshold * areas_px
             sureness = np.maximum(sureness, excess / spec.sure_excess)
         tiers = sureness >= 1, np.zeros(len(sums), bool)
-        if context and category.is_crack:
+        spans_px = regions.regions.spans_px()
+        if scene and category.is_crack:
             crack, other = (total / 255 / areas_px for total in context)
-            tiers = guidance.tiers(sureness, sums / 255, crack, other)
-        is_long = regions.regions.spans_px() >= spec.min_span_px
+            tiers = guidance.tiers(sureness, sums / 255, spans_px / scene.cell_px, crack, other)
+        is_long = spans_px >= spec.min_span_px
         return Detections(*(regions.only(tier & is_long) for tier in tiers))
 
     def completed(

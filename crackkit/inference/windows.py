@@ -82,7 +82,7 @@ def scan(
     if not areas_px:
         raise CrackkitError(f"{mosaic.path} holds nothing but no-data. Export it again.")
     found = {
-        category.name: _joined(category, np.hstack(own), segmenter, mosaic.shape)
+        category.name: _joined(category, np.hstack(own), segmenter, mosaic.shape, scene)
         for category, own in zip(segmenter.categories, runs.values(), strict=True)
     }
     return Scan(
@@ -163,7 +163,11 @@ def _look(
 
 
 def _joined(
-    category: Category, runs: np.ndarray, segmenter: Segmenter, shape: tuple[int, int]
+    category: Category,
+    runs: np.ndarray,
+    segmenter: Segmenter,
+    shape: tuple[int, int],
+    scene: Scene | None,
 ) -> Detections:
     rows, lefts, rights, *values = runs[:, np.lexsort(runs[1::-1])].astype(int)
     # A run that crosses into the next window came in two parts.
@@ -173,4 +177,4 @@ def _joined(
     regions = join_runs(rows[firsts], lefts[firsts], np.maximum.reduceat(rights, firsts))
     found = Candidates.of(regions, shape, evidence[1])
     found = replace(found, are_cut=found.are_cut | (regions.total(cut) > 0))
-    return segmenter.judged(category, found, np.array(evidence))
+    return segmenter.judged(category, found, np.array(evidence), scene)

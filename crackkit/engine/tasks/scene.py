@@ -1,12 +1,14 @@
 """The scene network, whose head learns from a frozen backbone's stored features."""
 
 import copy
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
+import safetensors.torch
 import torch
 from detectron2.config import CfgNode
 from detectron2.modeling import build_model
@@ -37,8 +39,8 @@ class SceneTask(DenseTask):
         # How many patches of 14 px it sees of a photo. It doubles for one of 16 times the area.
         scene.PATCHES_AT_1_MP = 300
         scene.FAINT_THRESHOLD = 0.15  # of the fine network, along a crack that this one sees
-        scene.AREA_THRESHOLDS = (0.3, 0.4, 0.5, 0.3)  # where each area class's outline runs
-        scene.AREA_PEAK_THRESHOLD = 0.8  # a patch with too little this sure is only possible
+        scene.AREA_THRESHOLDS = (0.15, 0.4, 0.55, 0.15)  # where each area class's outline runs
+        scene.AREA_PEAK_THRESHOLD = 0.82  # a patch with too little this sure is only possible
         scene.POSSIBLE_ONLY = ()  # classes that are too unreliable to count
 
     def rules(self, cfg: CfgNode) -> dict[str, bool]:
@@ -64,7 +66,8 @@ class SceneTask(DenseTask):
             return model.backbone(model.normalised(photos.to(model.pixel_mean.device)))
 
         mapper, folder = self.mapper_type(cfg, is_train=True), Path(cfg.MODEL.SCENE.BANK_DIR)
-        settings = repr((cfg.INPUT, cfg.MODEL.WEIGHTS, list(cfg.MODEL.SCENE.BLOCKS)))
+        weights = hashlib.sha256(safetensors.torch.save(model.backbone.state_dict())).hexdigest()
+        settings = repr((cfg.INPUT, weights, list(cfg.MODEL.SCENE.BLOCKS)))
         banks = [
             feature_bank(
                 load_dataset(name, cfg.MODEL.CLASS_NAMES), mapper, extract, folder, settings
