@@ -5,7 +5,7 @@ MODEL:
   WEIGHTS: output/cracknet_0.4/cracknet.safetensors
   TEACHER: output/cracknet_0.4/cracknet.safetensors
   DENSE:
-    FALSE_ALARM_WEIGHT: 0.05
+    FALSE_ALARM_WEIGHT: 0.03
     SCENE: output/scene/scene.onnx
 DATASETS:
   TRAIN:
@@ -18,13 +18,13 @@ DATASETS:
     - datasets/cracknet/hairlines_train.json
     - datasets/cracknet/sites_train.json
     - datasets/cracknet/roads_train.json
-  TRAIN_SHARES: [7, 8, 2, 1, 32, 7, 4, 25, 14]
+  TRAIN_SHARES: [6, 7, 2, 1, 27, 8, 5, 29, 15]
   UNTAUGHT:
     - datasets/cracknet/false_alarms_train.json
     - datasets/cracknet/hairlines_train.json
     - datasets/cracknet/sites_train.json
     - datasets/cracknet/roads_train.json
 SOLVER:
-  BASE_LR: 0.0003
-  MAX_ITER: 2400
+  BASE_LR: 0.0005
+  MAX_ITER: 7000
 OUTPUT_DIR: output/cracknet_roads

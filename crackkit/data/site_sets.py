@@ -17,7 +17,7 @@ from crackkit.data.cracknet_sets import (
     saved,
 )
 from crackkit.data.mining import false_alarms, traced_crack
-from crackkit.data.tightening import grown, plain_cracks, without_specks
+from crackkit.data.tightening import without_specks
 from crackkit.datasets.synthetic.decals import Decal
 from crackkit.datasets.synthetic.noise import log_uniform
 from crackkit.datasets.synthetic.sites import (
@@ -36,8 +36,6 @@ from crackkit.io.read import read_photo
 _SIDE_PX = 320
 _SQUARES_A_VIEW = 6
 _SMALLEST_VIEW_PX = 128
-_ROAD_MASKS = "crack", "lane", "pothole"
-_SUSPECT_SCORE = 80  # of 255
 
 
 def prepare_site_sets(
@@ -68,7 +66,7 @@ def prepare_site_sets(
     sets = {
         "false_alarms": saved(out_dir / "false_alarms", alarms),
         "hairlines": iter(hairlines),
-        "roads": saved(out_dir / "roads", _lanes(segmenter, roads)),
+        "roads": saved(out_dir / "roads", _lanes(roads)),
         "sites": saved(out_dir / "sites", itertools.islice(scenes, scene_count)),
     }
     for name, labelled in sets.items():
@@ -92,17 +90,14 @@ def _hairlines(segmenter: Segmenter, cracked_tiles: list[Path]) -> Labelled:
             yield path, labels
 
 
-def _lanes(segmenter: Segmenter, roads: list[Path]) -> Pictures:
+def _lanes(roads: list[Path]) -> Pictures:
     """The near part of each frame. Cracks were marked only in the lane and not in potholes."""
     for path in roads:
-        rgb = read_photo(path)
+        labels, rgb = without_specks(mask_of(path, "masks_crack")), read_photo(path)
+        labels[~mask_of(path, "masks_lane") & (labels == 0)] = IGNORED
+        labels[mask_of(path, "masks_pothole")] = IGNORED
         near = np.s_[len(rgb) // 4 :, rgb.shape[1] // 8 : -rgb.shape[1] // 8]
-        cracks, lane, holes = (mask_of(path, f"masks_{kind}")[near] for kind in _ROAD_MASKS)
-        rgb = np.ascontiguousarray(rgb[near])
-        labels = plain_cracks(rgb, without_specks(cracks))
-        suspects = grown(segmenter.score(rgb)[0] > _SUSPECT_SCORE, 3)
-        labels[holes | (suspects & ~lane & (labels == 0))] = IGNORED
-        yield rgb, labels
+        yield rgb[near], labels[near]
 
 
 def _scenes(

@@ -8,7 +8,6 @@ from crackkit.formats.labels import IGNORED
 
 _EDGE_DEPTH_SHARE = 0.38
 _FAINTEST_GREY_LEVELS = 9
-_DEPTH_TO_GRAIN = 1.5
 
 
 def tighten(rgb: np.ndarray, loose: np.ndarray, widest_px: int = 13) -> np.ndarray:
@@ -52,17 +51,6 @@ def without_specks(marked: np.ndarray, shortest_px: int = 9) -> np.ndarray:
     spans_px = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) - 2
     crack = marked & (spans_px >= shortest_px)[regions]
     return np.where(grown(marked, 2) & ~grown(crack, 1), np.uint8(IGNORED), crack.view(np.uint8))
-
-
-def plain_cracks(rgb: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A label map in which the marks that are hardly darker than the road's grain are ignored."""
-    grey = blurred(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32), 0.8)
-    depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, _disc(5))
-    grain = float(np.median(depth[grown(labels > 0, 12)])) if labels.any() else 0
-    count, marks = cv2.connectedComponents((labels == 1).view(np.uint8))
-    depths = np.bincount(marks.ravel(), depth.ravel(), count) / np.bincount(marks.ravel()).clip(1)
-    is_faint = (depths < _DEPTH_TO_GRAIN * grain + _FAINTEST_GREY_LEVELS)[marks] & (labels == 1)
-    return np.where(is_faint, np.uint8(IGNORED), labels)
 
 
 def _disc(radius_px: int) -> np.ndarray:

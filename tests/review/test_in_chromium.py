@@ -58,9 +58,11 @@ def review():
 
     def start(folder):
         command = [sys.executable, "-m", "crackkit", "review", folder, "--no-browser"]
-        started.append(
-            process := subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
-        )
+        # A shell's background job ignores Ctrl+C, and its children would inherit that.
+        earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+        process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
+        signal.signal(signal.SIGINT, earlier)
+        started.append(process)
         return process, process.stdout.readline().split()[1]
 
     yield start
@@ -156,7 +158,7 @@ def test_every_drawing_tool(review, open_tab, tmp_path):
     tab.press("c")
     tab.shows("#totals", "1 of 2 photos checked")
     process.send_signal(signal.SIGINT)
-    assert "Defects: 5, with 330 mm of crack" in process.communicate()[0]
+    assert "Defects: 5, with 330 mm of crack" in process.communicate(timeout=120)[0]
     assert table(folder, "defect_id", "category")[1:] == [
         *(("a.png", defect_id, "crack") for defect_id in "124"),
         ("a.png", "5", "pothole"),
