@@ -12,13 +12,15 @@ from crackkit.inference.gaps import bridged
 from crackkit.inference.scene import CRACK, Scene
 from crackkit.structures.regions import Regions, regions_of_pixels
 
-# The scene's scores, from 0 to 1. "Doubt" is by how much anything else outscores a crack.
-_GLIMPSED = 0.05  # a crack score that confirms a line of which the fine network is sure
-_SEEN_WIDE = 0.1  # from which a reduced copy may fill a wide crack
-_SEEN = 0.45  # from which a faint line is followed, and counts
+# The scene's scores, from 0 to 1.
+_SEEN_WIDE = 0.03  # the crack score from which a reduced copy may fill a wide crack
+_GLIMPSED = 0.07  # from which it confirms a line of which the fine network is sure
+_SEEN = 0.5  # from which a faint line is followed, and counts
 _PLAIN = 0.7  # from which a long gap is closed
-_BARE = 0.15  # the most that anything else scores on a bare surface
-_MOST_DOUBT_FOUND, _MOST_DOUBT_POSSIBLE, _MOST_DOUBT_MARKED = 0.3, 0.45, 0.8
+_BARE = 0.3  # the most that anything else scores on a bare surface
+_FOUND_RATIO = 0.3  # of a crack to anything else; low, since in masonry a crack is also a joint
+_MOST_DOUBT = 0.45  # by which anything else may outscore a line of which neither network is sure
+_VETO_OTHER, _VETO_CRACK = 0.8, 0.05  # no pixel is marked above the one and below the other
 
 # The less the scene shows of a line, the longer it must be.
 _GLIMPSED_CELLS, _HAIRLINE_CELLS, _POSSIBLE_CELLS = 8, 16, 5
@@ -26,7 +28,7 @@ _SEEN_LIKELY_PX, _POSSIBLE_LIKELY_PX = 25, 15
 _HAIRLINE_SURENESS = 2
 
 _CREST = 0.6  # of the highest score close by; a faint pixel below it is the rim of a bolder line
-_SHORTEST_FAINT_PX = 20
+_SHORTEST_FAINT_PX = 30
 _GAP_CELLS, _LONGEST_GAP_PX = 3, 64
 
 
@@ -93,19 +95,20 @@ def tiers(
         crack: The mean of the scene's scores for a crack, from 0 to 1.
         other: The same for anything else.
     """
-    is_seen, doubt = crack >= _SEEN, other - crack
+    is_seen = crack >= _SEEN
     both_see = (sureness >= 1) & (crack >= _GLIMPSED) & (span_cells >= _GLIMPSED_CELLS)
     both_see |= is_seen & (likely_px >= _SEEN_LIKELY_PX)
     # A hairline does not show in the reduced photo, so it needs more evidence and a bare surface.
     is_hairline = (sureness >= _HAIRLINE_SURENESS) & (span_cells >= _HAIRLINE_CELLS)
-    is_found = (both_see & (doubt < _MOST_DOUBT_FOUND)) | (is_hairline & (other < _BARE))
-    is_possible = (doubt < _MOST_DOUBT_POSSIBLE) & (likely_px >= _POSSIBLE_LIKELY_PX)
+    is_found = (both_see & (crack > _FOUND_RATIO * other)) | (is_hairline & (other < _BARE))
+    is_possible = (other - crack < _MOST_DOUBT) & (likely_px >= _POSSIBLE_LIKELY_PX)
+    is_possible |= sureness >= 1
     is_possible &= is_seen | (span_cells >= _POSSIBLE_CELLS)
     return is_found, is_possible & ~is_found
 
 
 def _is_vetoed(crack: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return other - crack >= _MOST_DOUBT_MARKED * 255
+    return (other >= _VETO_OTHER * 255) & (crack < _VETO_CRACK * 255)
 
 
 def _cleared(

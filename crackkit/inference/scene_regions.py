@@ -122,7 +122,7 @@ def _enlarged(
     found = Candidates.of(regions, scene.shape, scores * (regions.rights - regions.lefts))
     if scene.near_gap is not None:
         ends = scene.cells(regions.rows, np.array([regions.lefts, regions.rights - 1]))
-        is_cut = regions.total(scene.near_gap.take(ends).any(axis=0)) > 0
+        is_cut = regions.total(scene.near_gap.take(ends).max(axis=0)) > 0
         found = replace(found, are_cut=found.are_cut | is_cut)
     # Interpolating can pinch a speck off a patch.
     return found.only(regions.areas_px() >= _FEWEST_CELLS / 4 * zoom_xy.prod())

@@ -67,7 +67,7 @@ def snap_crack(view: View, clicks_xy: np.ndarray, reach_px: float) -> Snapped:
     for before, after in pairwise(sections):  # at a bend, the two stretches leave a wedge open
         joint_xy = np.vstack([*before[-_JOINT_PX:], *after[:_JOINT_PX]])
         hull = cv2.convexHull(joint_xy.astype(np.float32), returnPoints=False)
-        rims_xy.append(joint_xy[hull[:, 0]])
+        rims_xy.append(joint_xy[hull[:, 0].astype(int)])
     course_xy = np.vstack(courses).clip(0, np.subtract(view.shape[::-1], 1))
     parts = [polygon_regions(rim_xy + 0.5, view.shape) for rim_xy in rims_xy if len(rim_xy) > 2]
     outline = Regions.union([*parts, stroke(course_xy, view.shape)])

@@ -67,6 +67,14 @@ def test_a_mark_on_clutter_is_no_crack():
     assert tiers(rgb) == [[[20, 40, 180, 4]], []]
 
 
+@pytest.mark.parametrize(("crack", "is_found"), [(0.1, False), (0.35, True)])
+def test_a_sure_line_along_a_joint_is_found_or_at_least_possible(crack, is_found):
+    whole = slice(None), slice(None)
+    scene = scene_of(crack=(int(255 * crack), *whole), clutter=(240, *whole))
+    own = SEGMENTER.detections(SEGMENTER.score(photo((CRACK, 40, 44, 20, 200))), scene)["crack"]
+    assert (own.found.regions.count, own.possible.regions.count) == (is_found, not is_found)
+
+
 def test_a_hairline_that_the_scene_does_not_show_needs_more_evidence():
     rgb = photo((UNSEEN, 40, 42, 20, 400), (UNSEEN, 100, 102, 20, 50))
     assert tiers(rgb) == [[[20, 40, 380, 2]], [[20, 100, 30, 2]]]

@@ -50,11 +50,11 @@ def test_the_document(tmp_path, capsys):
         "Quantities by band FHWA LTPP",
         "low (to 6 mm) 1 50.0",
         "spalling 1 200 mm²",
-        "2 possible defects",
+        "1 possible defect",  # checking both.png rejected the other
         "torn.png could not be read; it may be damaged or incomplete.",
         "both.png Checked by a person.",
         "2.50 150 low Note: <b>wet</b> &amp;",
-        "2? transverse crack 30.0",
+        "1? transverse crack 40.0",
         "It has only possible defects",
         "Images in which nothing was found sound.png Signatures",
         "Inspected by A. B.",

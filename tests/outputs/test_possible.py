@@ -59,7 +59,8 @@ def test_an_accepted_one_counts_and_the_tables_say_what_was_checked(out):
     survey.mark_checked("both.png")
     survey.exclude("sound.png", np.indices((96, 160))[1] < 40)
     totals = crackkit.report(out)
-    assert (totals.crack_length, totals.possible) == approx((90, 1), abs=0.01)
+    # Checking a photo rejects its possible defects.
+    assert (totals.crack_length, totals.possible) == approx((90, 0), abs=0.01)
     assert cells(out / "defects.csv", "origin", "gauge_mm") == [
         *(("person", "2.5"), ("person", ""), ("model", ""))
     ]
