@@ -92,15 +92,18 @@ def score(
         list(dict.fromkeys(i.category for d in side for i in d.instances if i.category != IGNORE))
         for side in ([pair.true for pair in pairs], [pair.predicted for pair in pairs])
     )
-    if len(labelled) == len(found) == 1 and labelled != found:
-        text = f"The predicted class {found[0]!r} is scored as the labelled one, {labelled[0]!r}."
+    # The shipped model may add an area defect to the cracks that the labels have another name for.
+    main = [name for name in found if is_crack(name)] or found
+    if len(labelled) == len(main) == 1 and labelled[0] not in found:
+        text = f"The predicted class {main[0]!r} is scored as the labelled one, {labelled[0]!r}."
         problems.append(Problem(text, is_error=False))
         for predicted in (pair.predicted for pair in pairs):
             predicted.instances = [
-                i if i.category == IGNORE else replace(i, category=labelled[0])
+                replace(i, category=labelled[0]) if i.category == main[0] else i
                 for i in predicted.instances
             ]
-        crack_classes, found = [*crack_classes, *labelled * is_crack(found[0])], labelled
+        crack_classes = [*crack_classes, *labelled * is_crack(main[0])]
+        found.remove(main[0])
     names = list(dict.fromkeys(labelled + found)) or ["crack"]
     compared = list(
         in_order(

@@ -9,6 +9,7 @@ import crackkit
 from crackkit import CrackkitError
 from crackkit.cli import main
 from crackkit.formats import rle
+from crackkit.formats.coco import write_coco
 from tests.builders import DARKNESS_MODEL, bar, photo_of, save
 from tests.datasets.sets import MASK, YOLO_ROW, coco, labelme, mask_folder, scene, shape, write
 
@@ -104,3 +105,12 @@ def test_classes_are_scored_apart(tmp_path):
     assert {name: of["IoU"] for name, of in scores.by_class.items()} == {"crack": 0.5, "rust": 0}
     assert scores.overall["IoU"] == 0.25
     assert math.isnan(scores.by_class["rust"]["length_error"])
+
+
+def test_an_area_defect_does_not_hide_cracks_of_another_name(tmp_path):
+    predicted, true = bar().astype(np.uint8), bar().astype(np.uint8)
+    predicted[:20, :20] = 2
+    photo = save(tmp_path / "a.png", photo_of(bar()))
+    write_coco(tmp_path / "found.json", [(photo, predicted)], ["crack", "corrosion"])
+    write_coco(tmp_path / "true.json", [(photo, true)], ["Riss"])
+    assert crackkit.score(tmp_path / "found.json", tmp_path / "true.json").overall["F1"] == 1

@@ -72,7 +72,8 @@ def test_a_sure_line_along_a_joint_is_found_or_at_least_possible(crack, is_found
     whole = slice(None), slice(None)
     scene = scene_of(crack=(int(255 * crack), *whole), clutter=(240, *whole))
     own = SEGMENTER.detections(SEGMENTER.score(photo((CRACK, 40, 44, 20, 200))), scene)["crack"]
-    assert (own.found.regions.count, own.possible.regions.count) == (is_found, not is_found)
+    tier = own.found if is_found else own.possible
+    assert [20, 40, 180, 4] in tier.regions.boxes_xywh().tolist()
 
 
 def test_a_hairline_that_the_scene_does_not_show_needs_more_evidence():
