@@ -84,7 +84,10 @@ class Scene:
         # What fills a gap is nothing real, and neither is the edge that it makes.
         inside = cv2.erode((cover == 255).view(np.uint8), square)
         planes = {name: plane * inside for name, plane in self.planes.items()}
-        return replace(self, planes=planes, near_gap=cv2.erode(inside, square) == 0)
+        near_gap = cv2.erode(inside, square) == 0
+        # Half sure: a line along that edge is no hairline, but a crack may run up to it.
+        planes[CLUTTER] = np.maximum(planes[CLUTTER], near_gap * np.uint8(128))
+        return replace(self, planes=planes, near_gap=near_gap)
 
     def from_corner(self, top: int, left: int) -> "Scene":
         """The same scene, for a window of the image that starts there."""

@@ -39,7 +39,6 @@ class Findings:
 
     labels: np.ndarray
     scores: np.ndarray
-    # From a decision network: for each class, how likely the photo is to show it, 0 to 1.
     photo_scores: np.ndarray | None = None
 
 

@@ -70,10 +70,11 @@ def plan_inspection(
     if not any(job.detail for job in jobs):
         options.require_scale()
     model = model if isinstance(model, Model) else loaded_model(Path(model))
+    spec = replace(model.segmenter.spec, class_names=model.segmenter.class_names)
     description = {
         "command": "inspect",
-        "model": {"name": model.name, "sha256": model.sha256, **asdict(model.segmenter.spec)},
-        "mask_values": mask_values(model.segmenter.class_names),
+        "model": {"name": model.name, "sha256": model.sha256, **asdict(spec)},
+        "mask_values": mask_values(spec.class_names),
         "settings": options.described(),
     }
     settings = OutputSettings.of(description)

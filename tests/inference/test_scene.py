@@ -185,6 +185,7 @@ def test_inspect_reports_both_tiers_and_every_category(tmp_path):
     crackkit.inspect(save(tmp_path / "a.png", SITE), out := tmp_path / "out", model=MODEL)
     assert listed(out, "defects") == [(1, "crack"), (2, "spalling"), (3, "corrosion")]
     assert listed(out, "possible") == [(4, "crack"), (5, "crack")]
+    assert "for crack, spalling, rebar, corrosion" in (out / "report.html").read_text()
     values, areas_px = np.unique(read_mask_values(out / "masks/a.png.png"), return_counts=True)
     assert values.tolist() == [0, 102, 204, 255]
     assert areas_px[1:] == approx([40 * 80, 100 * 160, 4 * 380], rel=0.01)
@@ -221,6 +222,14 @@ def test_no_area_is_found_where_a_mosaic_has_no_data(tmp_path):
     (spall,) = crackkit.inspect(path, tmp_path / "out", model=MODEL).defects
     # A mosaic's fringe of 4 px is left out, and then one cell of 2 px.
     assert (spall.left_px + spall.box_width_px, spall.cut_by_edge) == (114, True)
+
+
+def test_a_line_along_the_edge_of_a_mosaics_data_is_no_hairline():
+    has_data = np.full(SHAPE, 255, np.uint8)
+    has_data[:40] = 0
+    scores = SEGMENTER.score(photo((UNSEEN, 41, 43, 20, 400), (UNSEEN, 41, 250, 410, 412)))
+    own = SEGMENTER.detections(scores, scene_of().within(has_data))["crack"]
+    assert own.found.regions.boxes_xywh().tolist() == [[410, 41, 2, 209]]
 
 
 def test_screening_passes_over_clutter_and_keeps_what_only_the_scene_shows():
