@@ -1,6 +1,6 @@
 """A frozen backbone's features of one crop of each picture, computed once and kept on disk.
 
-The backbone costs thirty times as much as the head that learns from it.
+The backbone costs several times as much as the head that learns from it.
 """
 
 import hashlib

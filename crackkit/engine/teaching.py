@@ -24,30 +24,29 @@ def taught(batches: Iterable[list[Record]], cfg: CfgNode) -> Iterable[list[Recor
 
     With `DATASETS.UNTAUGHT`, each also gets `teacher_mask`, which is false for those sets' crops.
     """
-    score = _partly_scored if cfg.DATASETS.UNTAUGHT else _scored
-    return _echoed(map(partial(score, _teacher(cfg)), batches))
+    score = partial(_scored, _teacher(cfg), partly=bool(cfg.DATASETS.UNTAUGHT))
+    return _echoed(map(score, batches))
 
 
-def _scored(teacher: DenseSegmenter, batch: list[Record]) -> dict[str, Tensor]:
+def _scored(teacher: DenseSegmenter, batch: list[Record], *, partly: bool) -> dict[str, Tensor]:
     photos = torch.stack([example["image"].permute(1, 2, 0) for example in batch])
     labels = torch.stack([example["sem_seg"] for example in batch])
     photos, labels = (part.to(teacher.pixel_mean.device) for part in (photos, labels))
-    with torch.no_grad(), torch.autocast("cuda", torch.bfloat16, photos.is_cuda):
-        logits = teacher.logits(photos)
-    return {"image": photos.permute(0, 3, 1, 2), "sem_seg": labels, "teacher_logits": logits}
-
-
-def _partly_scored(teacher: DenseSegmenter, batch: list[Record]) -> dict[str, Tensor]:
-    device = teacher.pixel_mean.device
-    photos = torch.stack([example["image"].permute(1, 2, 0) for example in batch]).to(device)
-    labels = torch.stack([example["sem_seg"] for example in batch]).to(device)
-    mask = torch.tensor([example["is_taught"] for example in batch], device=device)
-    shape = len(batch), len(teacher.spec.class_names), *labels.shape[1:]
-    logits = torch.zeros(shape, device=device)
-    if chosen := [example for example in batch if example["is_taught"]]:
-        logits[mask] = _scored(teacher, chosen)["teacher_logits"].float()
     fields = {"image": photos.permute(0, 3, 1, 2), "sem_seg": labels}
+    if not partly:
+        return fields | {"teacher_logits": _logits(teacher, photos)}
+    is_taught = [example["is_taught"] for example in batch]
+    mask = torch.tensor(is_taught, device=photos.device)
+    shape = len(batch), len(teacher.spec.class_names), *labels.shape[1:]
+    logits = torch.zeros(shape, device=photos.device)
+    if any(is_taught):
+        logits[mask] = _logits(teacher, photos[mask]).float()
     return fields | {"teacher_logits": logits, "teacher_mask": mask}
+
+
+def _logits(teacher: DenseSegmenter, photos: Tensor) -> Tensor:
+    with torch.no_grad(), torch.autocast("cuda", torch.bfloat16, photos.is_cuda):
+        return teacher.logits(photos)
 
 
 def _echoed(batches: Iterable[dict[str, Tensor]]) -> Iterator[list[Record]]:

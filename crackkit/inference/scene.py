@@ -1,9 +1,8 @@
 """What the scene network makes of a whole photo, which it sees reduced."""
 
-import json
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -11,13 +10,14 @@ import numpy as np
 
 from crackkit.imaging.sampling import resized, shrunk
 from crackkit.imaging.tiles import plan_tiles
+from crackkit.inference.spec import spec_fields, spec_json
 
 SCENE_METADATA_KEY = "crackkit_scene"
 CRACK, CLUTTER = "crack", "clutter"
+CELL_PX = 2  # of the view that one score covers
 MOST_REDUCTION = 16  # a larger image is seen in several parts
 
 _FORMAT_VERSION = 1
-_CELL_PX = 2  # of the view that one score covers
 _TILE_PATCHES, _MARGIN_PATCHES = 32, 3
 
 
@@ -48,16 +48,12 @@ class SceneSpec:
 
     def to_json(self) -> str:
         """The text that an exported file stores, with its format's version."""
-        return json.dumps({"format_version": _FORMAT_VERSION, **asdict(self)})
+        return spec_json(self, _FORMAT_VERSION)
 
     @classmethod
     def from_json(cls, text: str) -> "SceneSpec":
         """Read what `to_json` wrote. A later format raises ValueError."""
-        fields = json.loads(text)
-        if (version := fields.pop("format_version")) > _FORMAT_VERSION:
-            raise ValueError(f"its scene network, version {version}, needs a newer crackkit")
-        fields |= {name: tuple(own) for name, own in fields.items() if isinstance(own, list)}
-        return cls(**fields)
+        return cls(**spec_fields(text, _FORMAT_VERSION, "scene network"))
 
 
 @dataclass(frozen=True)
@@ -148,13 +144,13 @@ class SceneNetwork:
         while len(rgb) >= 4 * height and rgb.shape[1] >= 4 * width:
             rgb = shrunk(rgb, 2)
         view = resized(rgb, height, width, average=len(rgb) > height)
-        scores = np.empty((len(self.spec.class_names), height // _CELL_PX, width // _CELL_PX), "B")
+        scores = np.empty((len(self.spec.class_names), height // CELL_PX, width // CELL_PX), "B")
         tile_px, margin_px = _TILE_PATCHES * patch_px, _MARGIN_PATCHES * patch_px
         if height * width <= tile_px**2:
             tile_px = max(height, width)
         for tile in plan_tiles((height, width), tile_px, margin_px, patch_px):
             kept, kept_in_tile = (
-                [slice(part.start // _CELL_PX, part.stop // _CELL_PX) for part in window]
+                [slice(part.start // CELL_PX, part.stop // CELL_PX) for part in window]
                 for window in (tile.kept, tile.kept_in_tile)
             )
             scores[:, *kept] = self.network(np.ascontiguousarray(view[tile.seen]))[:, *kept_in_tile]

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from typing import Any
 
 METADATA_KEY = "crackkit"
 FORMAT_VERSION = 4  # earlier versions lack fields that have defaults, and a scene network
@@ -36,14 +37,22 @@ class SegmenterSpec:
 
     def to_json(self) -> str:
         """The text that an exported file stores, with its format's version."""
-        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
+        return spec_json(self, FORMAT_VERSION)
 
     @classmethod
     def from_json(cls, text: str) -> "SegmenterSpec":
         """Read the `text` of this or an earlier format. A later one raises ValueError."""
-        fields = json.loads(text)
-        if (version := fields.pop("format_version")) > FORMAT_VERSION:
-            raise ValueError(f"its format, version {version}, needs a newer crackkit")
-        for name in ("class_names", "coarse_factors"):
-            fields[name] = tuple(fields[name])
-        return cls(**fields)
+        return cls(**spec_fields(text, FORMAT_VERSION, "format"))
+
+
+def spec_json(spec: Any, version: int) -> str:
+    """A spec's fields and its format's `version`, as an exported file stores them."""
+    return json.dumps({"format_version": version, **asdict(spec)})
+
+
+def spec_fields(text: str, latest: int, what: str) -> dict[str, Any]:
+    """Read `spec_json`. A version after the `latest` raises a ValueError that names `what`."""
+    fields = json.loads(text)
+    if (version := fields.pop("format_version")) > latest:
+        raise ValueError(f"its {what}, version {version}, needs a newer crackkit")
+    return {name: tuple(own) if isinstance(own, list) else own for name, own in fields.items()}

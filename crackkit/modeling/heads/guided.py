@@ -9,10 +9,9 @@ from detectron2.modeling import SEM_SEG_HEADS_REGISTRY
 from torch import Tensor, nn
 from torch.nn import functional
 
+from crackkit.inference.scene import CELL_PX
 from crackkit.modeling.layers.conv import conv_norm_relu
 from crackkit.modeling.losses import RARE_DEFECT_LOGIT
-
-CELL_PX = 2  # of the image that one logit covers
 
 _GUIDE_CHANNELS = 16
 

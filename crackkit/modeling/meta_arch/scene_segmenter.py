@@ -6,7 +6,7 @@ import torch
 from detectron2.modeling import META_ARCH_REGISTRY
 from torch import Tensor
 
-from crackkit.modeling.heads.guided import CELL_PX
+from crackkit.inference.scene import CELL_PX
 from crackkit.modeling.meta_arch.dense_segmenter import DenseSegmenter
 
 
