@@ -46,7 +46,8 @@ function card(image) {
   const shortfalls = TIERS.map((tier, k) => listed[k].length < image.counts[tier] &&
     ` ${listed[k].length} of its ${whole(image.counts[tier])} ${k ? "possible " : ""}defects are listed.`);
   const picture = element("img", {
-    loading: showing.isPrinting ? "eager" : "lazy", width: image.size[0], height: image.size[1],
+    // Not lazy: Ctrl+P prints only the pictures that have been loaded.
+    width: image.size[0], height: image.size[1],
     alt: `${image.name} with its defects outlined`, src: image.overlay,
   });
   return element(
