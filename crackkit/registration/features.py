@@ -1,0 +1,115 @@
+"""What is kept of a photo to register it: a small picture of its texture, and keypoints in that."""
+
+import math
+import struct
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from crackkit.imaging.sampling import resized, shrunk
+
+# The texture's area grows with the photo's side, so that a small photo costs little.
+_AREA_PER_SIDE_PX = 170
+_MOST_AREA_PX = 300_000
+_AREA_PER_KEYPOINT_PX = 250
+_LEAST_KEYPOINTS = 450
+_SHADING_PX = 13  # whatever is wider is lighting
+_NOISE_LEVELS = 0.7  # fainter texture is not raised to full contrast
+_HEADER = struct.Struct("<3I")
+_KEYPOINT_BYTES, _DESCRIPTOR_BYTES = 8, 32
+
+FULL_CONTRAST = 40  # grey levels in a texture, as a standard deviation
+
+
+@dataclass(frozen=True)
+class Features:
+    """What `register` needs of one photo.
+
+    Attributes:
+        shape: The photo's (height, width).
+        keypoints: (n, 4) float16: x, y and diameter in the texture's pixels, and angle in radians.
+        descriptors: (n, 32) uint8, from ORB.
+        texture_jpeg: The reduced photo without its lighting, and with even contrast.
+    """
+
+    shape: tuple[int, int]
+    keypoints: np.ndarray
+    descriptors: np.ndarray
+    texture_jpeg: bytes
+
+    @cached_property
+    def texture(self) -> np.ndarray:
+        """As uint8 grey, in which 128 is the mean."""
+        texture = cv2.imdecode(np.frombuffer(self.texture_jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
+        return np.asarray(texture)
+
+    def to_bytes(self) -> bytes:
+        """For storing."""
+        header = _HEADER.pack(*self.shape, len(self.keypoints))
+        keypoints = self.keypoints.astype("<f2").tobytes()
+        return header + keypoints + self.descriptors.tobytes() + self.texture_jpeg
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Features":
+        """The reverse of `to_bytes`."""
+        height, width, count = _HEADER.unpack_from(stored)
+        middle = _HEADER.size + count * _KEYPOINT_BYTES
+        end = middle + count * _DESCRIPTOR_BYTES
+        keypoints = np.frombuffer(stored[_HEADER.size : middle], "<f2").reshape(-1, 4)
+        descriptors = np.frombuffer(stored[middle:end], np.uint8).reshape(-1, _DESCRIPTOR_BYTES)
+        return cls((height, width), keypoints, descriptors, stored[end:])
+
+
+def extract_features(pixels: np.ndarray, usable: np.ndarray | None = None) -> Features:
+    """Take from a photo what is needed to register it.
+
+    Args:
+        pixels: uint8, grey or RGB.
+        usable: False where the photo does not show the surface. It is stretched over the photo.
+    """
+    height, width = pixels.shape[:2]
+    area_px = min(_AREA_PER_SIDE_PX * math.sqrt(height * width), _MOST_AREA_PX)
+    texture = texture_of(_reduced_grey(pixels, max(math.sqrt(height * width / area_px), 1)))
+    if usable is not None:
+        kept = resized(np.uint8(255) * (usable > 0), *texture.shape) == 255
+        kept = cv2.erode(kept.view(np.uint8), np.ones((_SHADING_PX, _SHADING_PX), np.uint8))
+        texture[kept == 0] = 128
+    orb = cv2.ORB.create(
+        max(texture.size // _AREA_PER_KEYPOINT_PX, _LEAST_KEYPOINTS),
+        scaleFactor=1.25,
+        nlevels=6,
+        edgeThreshold=12,
+        fastThreshold=30,
+    )
+    found, descriptors = orb.detectAndCompute(texture, None) if min(texture.shape) > 24 else ((), 0)
+    keypoints = np.array([(*k.pt, k.size, math.radians(k.angle)) for k in found], np.float16)
+    return Features(
+        (height, width),
+        keypoints.reshape(-1, 4),
+        np.asarray(descriptors) if found else np.empty((0, _DESCRIPTOR_BYTES), np.uint8),
+        cv2.imencode(".jpg", texture, (cv2.IMWRITE_JPEG_QUALITY, 35))[1].tobytes(),
+    )
+
+
+def texture_of(grey: np.ndarray) -> np.ndarray:
+    """A grey picture without its lighting, in which plain paint shows as much as a joint does."""
+    box = (_SHADING_PX, _SHADING_PX)
+    levels = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0.7)
+    detail = levels - cv2.blur(cv2.blur(levels, box), box)
+    contrast = cv2.sqrt(cv2.blur(detail * detail, box) + _NOISE_LEVELS**2)
+    return np.clip(detail / contrast * FULL_CONTRAST + 128.5, 0, 255).astype(np.uint8)
+
+
+def stretch(from_shape: tuple[int, ...], to_shape: tuple[int, ...]) -> np.ndarray:
+    """The homography between two sizes of one picture."""
+    y, x = to_shape[0] / from_shape[0], to_shape[1] / from_shape[1]
+    return np.array([(x, 0, (x - 1) / 2), (0, y, (y - 1) / 2), (0, 0, 1)])
+
+
+def _reduced_grey(pixels: np.ndarray, factor: float) -> np.ndarray:
+    height, width = (max(round(side / factor), 1) for side in pixels.shape[:2])
+    grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    halved = shrunk(grey, 2 ** int(math.log2(factor)))
+    return resized(halved.astype(np.float32), height, width, average=True)

@@ -1,0 +1,162 @@
+"""Where the points of one photo lie in another, and how surely."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+
+from crackkit.imaging.tiles import Window
+
+_POINTS_AT_ONCE = 4096
+_WARP_STEP_PX = 16
+_LEAST_ERROR_PX = 0.2
+
+
+@dataclass(frozen=True)
+class Registration:
+    """How two photos of one surface lie on each other, in their own pixels.
+
+    Attributes:
+        homography: 3x3, from the first photo to the second.
+        first_shape: Its (height, width).
+        second_shape: Likewise.
+        first_xy: (n, 2) tie points, at which the photos were seen to match.
+        second_xy: The same places in the second photo.
+        agreement: The share of the overlap that matches, leaving out what is blank.
+    """
+
+    homography: np.ndarray
+    first_shape: tuple[int, int]
+    second_shape: tuple[int, int]
+    first_xy: np.ndarray
+    second_xy: np.ndarray
+    agreement: float
+
+    def inverse(self) -> "Registration":
+        """From the second photo to the first."""
+        back = np.linalg.inv(self.homography)
+        return Registration(
+            back, self.second_shape, self.first_shape, self.second_xy, self.first_xy, self.agreement
+        )
+
+    def to_second(self, points_xy: np.ndarray) -> np.ndarray:
+        """(n, 2) points of the first photo in the second. Nearby ties correct the homography."""
+        return projected(self.homography, points_xy) + self._near(points_xy, self._misses_xy)[0]
+
+    def error_px(self, points_xy: np.ndarray) -> np.ndarray:
+        """Half a 95% interval of `to_second` at each point, in the second photo's pixels."""
+        squares = (self._misses_xy**2).sum(axis=1, keepdims=True)
+        nearby, distances_px = self._near(points_xy, squares)
+        variances = (nearby[:, 0] + squares.mean()) / 2
+        return (
+            2 * np.sqrt(variances + _LEAST_ERROR_PX**2) * np.hypot(1, distances_px / self._span_px)
+        )
+
+    def zoom(self, points_xy: np.ndarray) -> np.ndarray:
+        """The second photo's pixels per pixel of the first, at each point of the first."""
+        return zooms(self.homography, points_xy)
+
+    @property
+    def zoom_uncertainty(self) -> float:
+        """Half a 95% interval of `zoom`, as a share.
+
+        Lens and relief make neighbouring ties err alike, so more ties do not lessen it.
+        """
+        narrowest_px = np.sqrt(np.linalg.eigvalsh(np.cov(self.second_xy.T))[0])
+        return float(self.error_px(self.first_xy).mean() / max(narrowest_px, 1))
+
+    def in_second(self, points_xy: np.ndarray, margin_px: float = 0) -> np.ndarray:
+        """Whether the second photo shows each point, at least `margin_px` inside its edge."""
+        inside = are_inside(self.to_second(points_xy), self.second_shape, margin_px)
+        return inside & (self.zoom(points_xy) > 0)
+
+    @property
+    def overlap_share(self) -> float:
+        """How much of the first photo the second shows."""
+        steps = (np.arange(24) + 0.5) / 24
+        grid_xy = grid_points(steps * self.first_shape[1], steps * self.first_shape[0])
+        return float(self.in_second(grid_xy).mean())
+
+    def warped(self, second: np.ndarray, window: Window | None = None) -> np.ndarray:
+        """The second photo's pixels on the first one's grid, and zero beyond its edge.
+
+        Args:
+            second: At full size. It is only interpolated, so blur it first if it is much finer.
+            window: The rows and columns of the first photo to fill. By default, all.
+        """
+        rows, columns = window or np.s_[0 : self.first_shape[0], 0 : self.first_shape[1]]
+        height, width = rows.stop - rows.start, columns.stop - columns.start
+        # The map is smooth, so it is worked out in steps, with one to spare all round.
+        step = _WARP_STEP_PX
+        x, y = (
+            np.arange(own.start - step, own.stop + 2 * step, step) + (step - 1) / 2
+            for own in (columns, rows)
+        )
+        coarse = self.to_second(grid_points(x, y)).reshape(len(y), len(x), 2).astype(np.float32)
+        places = cv2.resize(coarse, None, fx=step, fy=step)[step:, step:][:height, :width]
+        return cv2.remap(second, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
+
+    def described(self) -> dict[str, Any]:
+        """As JSON can hold it."""
+        return {
+            "homography": self.homography.tolist(),
+            "shapes": [self.first_shape, self.second_shape],
+            "ties": np.hstack([self.first_xy, self.second_xy]).round(2).tolist(),
+            "agreement": self.agreement,
+        }
+
+    @classmethod
+    def from_described(cls, described: dict[str, Any]) -> "Registration":
+        """The reverse of `described`."""
+        ties, (first, second) = np.array(described["ties"]), map(tuple, described["shapes"])
+        homography = np.array(described["homography"])
+        return cls(homography, first, second, ties[:, :2], ties[:, 2:], described["agreement"])
+
+    @cached_property
+    def _misses_xy(self) -> np.ndarray:
+        return self.second_xy - projected(self.homography, self.first_xy)
+
+    @cached_property
+    def _span_px(self) -> float:
+        return float(np.sqrt(self.first_xy.var(axis=0).sum())) + 1
+
+    def _near(self, points_xy: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """At each point: the ties' (n, k) values weighted by nearness, and the least distance."""
+        means, nearest = np.empty((len(points_xy), values.shape[1])), np.empty(len(points_xy))
+        ties = (self.first_xy / self._span_px).astype(np.float32)
+        for start in range(0, len(points_xy), _POINTS_AT_ONCE):
+            part = slice(start, start + _POINTS_AT_ONCE)
+            x, y = (points_xy[part] / self._span_px).astype(np.float32).T
+            squares = (x[:, None] - ties[:, 0]) ** 2 + (y[:, None] - ties[:, 1]) ** 2
+            weights = 1 / (squares + 2 / len(ties))
+            weights *= weights * weights
+            means[part] = weights @ values.astype(np.float32) / weights.sum(axis=1, keepdims=True)
+            nearest[part] = np.sqrt(squares.min(axis=1)) * self._span_px
+        return means, nearest
+
+
+def projected(homography: np.ndarray, points_xy: np.ndarray) -> np.ndarray:
+    """(n, 2) points through a homography."""
+    if not len(points_xy):
+        return np.empty((0, 2))
+    return cv2.perspectiveTransform(np.asarray(points_xy, float)[None], homography)[0]
+
+
+def zooms(homography: np.ndarray, points_xy: np.ndarray) -> np.ndarray:
+    """How much a homography enlarges at each point; zero where it mirrors, or past its horizon."""
+    depths = points_xy @ homography[2, :2] + homography[2, 2]
+    areas = np.linalg.det(homography) / np.where(abs(depths) > 1e-12, depths, np.inf) ** 3
+    return np.sqrt(np.maximum(areas, 0))
+
+
+def are_inside(points_xy: np.ndarray, shape: tuple[int, ...], margin_px: float = 0) -> np.ndarray:
+    """Whether each point lies at least `margin_px` inside a picture of this (height, width)."""
+    least = margin_px - 0.5
+    return ((points_xy >= least) & (points_xy <= np.array(shape[1::-1]) - 1 - least)).all(axis=1)
+
+
+def grid_points(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(len(y) * len(x), 2), row by row."""
+    return np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
