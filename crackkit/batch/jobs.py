@@ -7,6 +7,10 @@ from typing import Any
 
 from crackkit.errors import CrackkitError
 from crackkit.structures.records import Finding, ImageRecord
+from crackkit.video.frames import Frame
+
+FRAMES_FOLDER = "frames"  # of a result folder, for the frames that were chosen from videos
+FRAMES_JOURNAL = ".journal"  # beside each video's
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +27,8 @@ class Job:
         alone: Whether it is too large to send, or to hold beside another image.
         earlier: The photo's stored findings, whose ids and corrections are to last.
         next_defect_id: The first id that is free for a new defect.
+        frame: Its place along the route, in a run that has videos or options about them.
+        error: Why there is nothing to work on, as for the missing end of a video.
     """
 
     name: str
@@ -34,6 +40,8 @@ class Job:
     alone: bool = False
     earlier: Sequence[Finding] = ()
     next_defect_id: int = 1
+    frame: Frame | None = None
+    error: str | None = None
 
 
 @dataclass
@@ -58,6 +66,8 @@ Work = Callable[[Job], Outcome]
 
 def attempt(work: Work, job: Job) -> Outcome:
     """Do a job, and turn any failure into its outcome's error."""
+    if job.error is not None:
+        return Outcome(error=job.error)
     try:
         return work(job)
     except CrackkitError as error:

@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from crackkit import __version__
-from crackkit.batch.jobs import Job
+from crackkit.batch.jobs import FRAMES_FOLDER, FRAMES_JOURNAL, Job
 from crackkit.errors import CrackkitError
 from crackkit.store import fingerprints
 from crackkit.store.database import DATABASE_FILE, Entry
@@ -17,18 +18,35 @@ from crackkit.store.run_file import FORMAT_VERSION, JOURNAL_FILE, RUN_FILE, outp
 
 _LASTING = "editable_outputs", "added_mask_values"  # keys of run.json that outlive a run
 
+JobMaker = Callable[[ResultFolder], Sequence[Job]]
+
 
 @contextmanager
 def claimed(
-    out: Path, description: dict[str, Any], jobs: Sequence[Job], overwrite: bool
-) -> Iterator[tuple[ResultFolder, set[str]]]:
-    """Lock the folder and clear away what no longer holds. Yield it, and the names that are done.
+    out: Path,
+    description: dict[str, Any],
+    jobs: Sequence[Job],
+    overwrite: bool,
+    make_jobs: JobMaker | None = None,
+) -> Iterator[tuple[ResultFolder, Sequence[Job], set[str]]]:
+    """Lock the folder and clear away what no longer holds.
+
+    Args:
+        out: The folder.
+        description: For its run.json.
+        jobs: One for each input.
+        overwrite: Whether other results are replaced.
+        make_jobs: Keeps the videos' frames in the folder, and makes the jobs that stand for those.
+
+    Yields:
+        The folder, the run's jobs, and the names of those that are done.
 
     Raises:
         CrackkitError: If it holds other results, unless `overwrite`; or files that are not ours.
     """
     run = {"format_version": FORMAT_VERSION, "crackkit_version": __version__}
     run |= json.loads(json.dumps(description))
+    run["editable_outputs"] += [FRAMES_FOLDER] * bool(make_jobs)
     has_database = (out / DATABASE_FILE).exists()
     if not has_database:
         _check(out, read_run(out), run, jobs, overwrite)  # so that a refusal leaves no trace
@@ -36,6 +54,16 @@ def claimed(
         earlier, files = folder.run, folder.files
         _check(out, earlier, run, jobs, overwrite)
         is_same_run = has_database and _differences(earlier, run) == []
+        # Those of earlier runs are still there, and still no input.
+        editable = sorted({*run["editable_outputs"], *earlier.get("editable_outputs", ())})
+        inputs = jobs
+        if make_jobs:
+            if not overwrite:
+                _require_same_videos(folder, jobs)
+            # Should the run break off among its frames, the next one knows them for its own.
+            folder.run = (earlier or run | {"finished": False}) | {"editable_outputs": editable}
+            folder.write_run()
+            jobs = make_jobs(folder)
         done, outdated = _sorted_out(folder, jobs, overwrite) if is_same_run else (set(), [])
         is_repeat = overwrite and earlier.get("finished") and len(done) == len(jobs)
         if not is_same_run or (is_repeat and not outdated):
@@ -44,12 +72,12 @@ def claimed(
         for name in outdated:
             files.remove(files.of(name))
         folder.database.arrange([job.name for job in jobs], done)
-        # Those of earlier runs are still there, and still no input.
-        editable = sorted({*description["editable_outputs"], *earlier.get("editable_outputs", ())})
+        if FRAMES_FOLDER in editable:
+            _remove_other_frames(folder, inputs, is_listed=bool(make_jobs))
         lasting = {key: earlier[key] for key in _LASTING if key in earlier}
         folder.run = run | lasting | {"editable_outputs": editable, "finished": False}
         folder.write_run()
-        yield folder, done
+        yield folder, jobs, done
 
 
 def entry_of(job: Job) -> Entry:
@@ -70,7 +98,8 @@ def _check(
     out: Path, earlier: dict[str, Any], run: dict[str, Any], jobs: Sequence[Job], overwrite: bool
 ) -> None:
     ours = [RUN_FILE, *outputs_of(earlier)] if earlier else []
-    for name in (*run["outputs"], RUN_FILE):
+    frames = {FRAMES_FOLDER} & {*run["editable_outputs"]} - {*earlier.get("editable_outputs", ())}
+    for name in (*run["outputs"], *frames, RUN_FILE):
         if name not in ours and os.path.lexists(out / name):
             raise CrackkitError(
                 f"{out / name} is not crackkit's and would be replaced. Choose another --out."
@@ -118,6 +147,33 @@ def _sorted_out(
     for entry in moved:
         folder.database.set_entry(entry)
     return done, outdated
+
+
+def _require_same_videos(folder: ResultFolder, inputs: Sequence[Job]) -> None:
+    """Before any time goes into another video's frames."""
+    names = {job.name for job in inputs}
+    for path in folder.files.under([FRAMES_FOLDER]):
+        if (video := _video_of(path)) and video not in names:
+            raise _holds_other(folder.path, f"for {video}, which is not among these inputs")
+
+
+def _remove_other_frames(folder: ResultFolder, inputs: Sequence[Job], *, is_listed: bool) -> None:
+    """Those of videos that are not this run's, unless the frames themselves are its input."""
+    names = {job.name for job in inputs}
+    given = {os.path.dirname(os.path.realpath(path)) for job in inputs for path in job.files}
+    by_video = defaultdict(list)
+    for path in folder.files.under([FRAMES_FOLDER]):
+        by_video[_video_of(path)].append(path)
+    for video, paths in by_video.items():
+        own = folder.path / FRAMES_FOLDER / video
+        if not (video in names or os.path.realpath(own) in given or (is_listed and not video)):
+            (own / FRAMES_JOURNAL).unlink(missing_ok=True)
+            folder.files.remove(paths)
+
+
+def _video_of(inner_path: str) -> str:
+    """Empty for the tables beside the videos' folders."""
+    return inner_path.partition("/")[2].rpartition("/")[0]
 
 
 def _holds_other(out: Path, which: str, hint: str = "") -> CrackkitError:

@@ -34,11 +34,12 @@ import cv2
 from crackkit.batch.cluster import Cluster
 from crackkit.batch.executors import Executor, as_done, local_executors
 from crackkit.batch.jobs import Job, Outcome, Work, attempt
-from crackkit.batch.resume import claimed, entry_of
+from crackkit.batch.resume import JobMaker, claimed, entry_of
 from crackkit.cores import core_count
 from crackkit.store.database import Entry
 from crackkit.store.folder import ResultFolder
 from crackkit.store.run_file import result_key
+from crackkit.video.options import VideoOptions, is_video
 
 Result = TypeVar("Result")
 
@@ -57,6 +58,9 @@ class Batch:
         editable_outputs: Those for the user to correct, which are never deleted.
         reload: Makes `work` again in another process, and is sent there with cloudpickle. Without
             it, no other processes are used, and Dask is sent `work` itself.
+        video: With it, a job may be for a video. Jobs for its frames then take its place.
+        regroup: Makes the run's jobs from those, for a command that works on several frames at a
+            time. It is called with the folder locked, and must pass on the jobs with an `error`.
     """
 
     description: dict[str, Any]
@@ -65,6 +69,8 @@ class Batch:
     outputs: Sequence[str]
     editable_outputs: Sequence[str] = ()
     reload: Callable[[], Work] | None = None
+    video: VideoOptions | None = None
+    regroup: Callable[[ResultFolder, list[Job]], list[Job]] | None = None
 
 
 def run_batch(
@@ -87,17 +93,31 @@ def run_batch(
         progress: Whether to show a bar on a terminal.
     """
     outputs = {"outputs": list(batch.outputs), "editable_outputs": list(batch.editable_outputs)}
+    make_jobs = _job_maker(batch, overwrite, progress)
     with ExitStack() as stack:
         cluster = None
         if scheduler is not None:
             cluster = stack.enter_context(closing(Cluster(scheduler, batch.work, batch.reload)))
-        claim = claimed(out, batch.description | outputs, batch.jobs, overwrite)
-        folder, done = stack.enter_context(claim)
-        _work_through(batch, folder, done, cluster, progress)
+        claim = claimed(out, batch.description | outputs, batch.jobs, overwrite, make_jobs)
+        folder, jobs, done = stack.enter_context(claim)
+        _work_through(replace(batch, jobs=jobs), folder, done, cluster, progress)
         result = finish(folder)
         folder.run["finished"] = True
         folder.write_run()
         return result
+
+
+def _job_maker(batch: Batch, overwrite: bool, progress: bool) -> JobMaker | None:
+    """None if the batch's jobs are the run's as they are."""
+    options, regroup = batch.video, batch.regroup
+    if options is None:
+        return None
+    if options == VideoOptions() and not (regroup or any(is_video(j.files[0]) for j in batch.jobs)):
+        return None
+    from crackkit.batch.footage import FootageJobs
+
+    frames = FootageJobs(batch.jobs, options, overwrite, progress)
+    return (lambda folder: regroup(folder, frames(folder))) if regroup else frames
 
 
 def _work_through(

@@ -1,18 +1,22 @@
-"""Find and measure the cracks in photos."""
+"""Find and measure the cracks in photos and videos."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from crackkit.cli.survey_arguments import add_labels_argument, add_survey_arguments, survey_options
 from crackkit.cli.survey_summary import carry_out
+from crackkit.cli.video_arguments import add_video_arguments, video_options
 from crackkit.errors import CrackkitError
 from crackkit.weights import SHIPPED_MODEL
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("photos", type=Path, nargs="+", metavar="PHOTOS", help="files or folders")
+    parser.add_argument(
+        "photos", type=Path, nargs="+", metavar="PHOTOS", help="photos, videos or folders"
+    )
     add_survey_arguments(parser)
     add_labels_argument(parser)
+    add_video_arguments(parser)
     group = parser.add_argument_group("model (default: the shipped CrackNet)")
     model = group.add_mutually_exclusive_group()
     model.add_argument(
@@ -32,5 +36,7 @@ def run(args: Namespace) -> int:
         model = load_for_inspection(args.config_file, args.weights)
     from crackkit.workflows.inspect import plan_inspection
 
-    batch = plan_inspection(args.photos, model, survey_options(args), args.labels)
+    batch = plan_inspection(
+        args.photos, model, survey_options(args), args.labels, video_options(args)
+    )
     return carry_out(batch, args, args.labels)

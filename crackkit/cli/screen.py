@@ -6,11 +6,15 @@ from pathlib import Path
 import crackkit
 from crackkit.cli.survey_arguments import add_batch_arguments
 from crackkit.cli.survey_summary import print_failures
+from crackkit.cli.video_arguments import add_video_arguments, video_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("photos", type=Path, nargs="+", metavar="PHOTOS", help="files or folders")
+    parser.add_argument(
+        "photos", type=Path, nargs="+", metavar="PHOTOS", help="photos, videos or folders"
+    )
     add_batch_arguments(parser)
+    add_video_arguments(parser)
     parser.add_argument(
         "--cascade",
         type=Path,
@@ -26,6 +30,7 @@ def run(args: Namespace) -> int:
         args.photos,
         args.out,
         cascade=args.cascade,
+        video=video_options(args),
         overwrite=args.overwrite,
         scheduler=args.scheduler,
         progress=True,

@@ -6,13 +6,19 @@ from pathlib import Path
 import crackkit
 from crackkit.cli.survey_arguments import add_batch_arguments
 from crackkit.cli.survey_summary import print_failures
+from crackkit.cli.video_arguments import add_video_arguments, video_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "photos", type=Path, nargs="+", metavar="PHOTOS", help="files, or a folder to each section"
+        "photos",
+        type=Path,
+        nargs="+",
+        metavar="PHOTOS",
+        help="photos, or a folder or video for each section",
     )
     add_batch_arguments(parser)
+    add_video_arguments(parser)
     parser.add_argument(
         "--scorer",
         type=Path,
@@ -45,6 +51,7 @@ def run(args: Namespace) -> int:
         classifiers=args.classifier,
         tile_px=args.tile_px,
         threshold=args.threshold,
+        video=video_options(args),
         overwrite=args.overwrite,
         scheduler=args.scheduler,
         progress=True,

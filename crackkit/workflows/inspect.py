@@ -17,6 +17,7 @@ from crackkit.outputs.settings import OutputSettings, label_outputs
 from crackkit.scales.source import Photo
 from crackkit.structures.category import mask_values
 from crackkit.structures.results import Survey
+from crackkit.video.options import VIDEO_SUFFIXES, VideoOptions
 from crackkit.weights import SHIPPED_MODEL
 from crackkit.workflows.findings import add_findings, new_record, numbered, off_target
 from crackkit.workflows.finishing import survey_of
@@ -31,6 +32,7 @@ def inspect(
     mm_per_px: float | None = None,
     model: str | Path | Model = SHIPPED_MODEL,
     options: Options | None = None,
+    video: VideoOptions | None = None,
     labels: str | Collection[str] = (),
     overwrite: bool = False,
     scheduler: str | None = None,
@@ -39,11 +41,12 @@ def inspect(
     """Find and measure the defects in photos. A photo that fails gets an error in its result.
 
     Args:
-        photos: Files or folders.
+        photos: Files or folders. Of a video, sharp frames are inspected, and kept in `out`.
         out: The result folder. After an error or an interruption, the same call resumes.
         mm_per_px: One scale for all photos, which must then be of one size.
         model: A file from `export`.
         options: The other ways to give a scale, the width bands, and more.
+        video: The spacing of a video's frames, and where positions come from.
         labels: "labelme", "coco" or both, to write the findings as label files too.
         overwrite: Whether to replace another run's results. Corrections are kept.
         scheduler: The address of a Dask cluster to work on.
@@ -53,7 +56,7 @@ def inspect(
         CrackkitError: If the run cannot start, or the folder cannot be written.
     """
     labels = [labels] if isinstance(labels, str) else list(labels)
-    batch = plan_inspection(photos, model, (options or Options()).settled(mm_per_px), labels)
+    batch = plan_inspection(photos, model, (options or Options()).settled(mm_per_px), labels, video)
     finish = partial(survey_of, labels=labels)
     return run_batch(
         batch, Path(out), finish, overwrite=overwrite, scheduler=scheduler, progress=progress
@@ -61,10 +64,14 @@ def inspect(
 
 
 def plan_inspection(
-    photos: Paths, model: str | Path | Model, options: Options, labels: Collection[str]
+    photos: Paths,
+    model: str | Path | Model,
+    options: Options,
+    labels: Collection[str],
+    video: VideoOptions | None = None,
 ) -> Batch:
     """List the photos and load the model. The arguments are those of `inspect`."""
-    paths = find_inputs(photos, IMAGE_SUFFIXES)
+    paths = find_inputs(photos, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
     options = options.for_images(paths, photo_shapes(paths))
     jobs = [photo_job(name, path, options.setting_of(name)) for name, path in paths.items()]
     if not any(job.detail for job in jobs):
@@ -85,6 +92,7 @@ def plan_inspection(
         reload=model.reload and partial(_reloaded, model.reload, options, settings),
         outputs=settings.names(),
         editable_outputs=label_outputs(labels),
+        video=video or VideoOptions(),
     )
 
 
@@ -98,7 +106,10 @@ def _inspect_photo(model: Model, options: Options, settings: OutputSettings, job
 
     photo = Photo(job.files[0], read_photo(job.files[0]))
     view = View.of(photo.rgb)
-    record = new_record(job.name, view.shape, photo, options, scale_name=job.name)
+    frame = job.frame  # a video's frames share its scale
+    record = new_record(job.name, view.shape, photo, options, (frame and frame.video) or job.name)
+    if frame:
+        record.taken, record.position = frame.taken, frame.position
 
     scores, photo_scores, scene = segmenter.scores(photo.rgb)
     record.photo_scores = None if photo_scores is None else photo_scores.tolist()

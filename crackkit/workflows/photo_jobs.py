@@ -15,13 +15,14 @@ from crackkit.io.mosaic import mosaic_pixels, opened_mosaic, sidecars
 from crackkit.io.read import read_header_shape
 from crackkit.outputs import page, survey_page
 from crackkit.store import fingerprints
+from crackkit.video.options import is_video
 
 _SHARED_MOSAIC_PX = 50_000_000  # a larger one has the machine to itself
 
 
 def photo_job(name: str, path: Path, setting: str) -> Job:
     """Its `detail` says whether it is a mosaic."""
-    if (pixels := mosaic_pixels(path)) is None:
+    if is_video(path) or (pixels := mosaic_pixels(path)) is None:
         return Job(name, (path,), False, path, setting=setting)
     is_huge = pixels > _SHARED_MOSAIC_PX
     return Job(name, (path, *sidecars(path)), True, path, setting=setting, alone=is_huge)
@@ -31,7 +32,11 @@ def photo_shapes(paths: Mapping[str, Path]) -> Iterator[tuple[str, tuple[int, in
     """Each name with its (height, width). A file that cannot be read is left to its error row."""
     for name, path in paths.items():
         with suppress(CrackkitError):
-            if mosaic_pixels(path) is None:
+            if is_video(path):
+                from crackkit.video.decoding import read_facts
+
+                shape = read_facts(path).shape
+            elif mosaic_pixels(path) is None:
                 shape = read_header_shape(path)
             else:
                 with opened_mosaic(path) as mosaic:

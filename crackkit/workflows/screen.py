@@ -13,7 +13,7 @@ from crackkit.batch.jobs import Job, Outcome, Work
 from crackkit.batch.runner import Batch, run_batch
 from crackkit.imaging.quality import photo_quality
 from crackkit.io.csv_files import Table
-from crackkit.io.read import IMAGE_SUFFIXES, read_photo
+from crackkit.io.read import read_photo
 from crackkit.io.write import jpeg_bytes
 from crackkit.outputs import page
 from crackkit.outputs.page import write_page
@@ -25,6 +25,7 @@ from crackkit.screening.stages import Frame, Stage
 from crackkit.store.database import Entry
 from crackkit.store.files import result_path
 from crackkit.store.folder import ResultFolder
+from crackkit.video.options import FOOTAGE_SUFFIXES, VideoOptions
 
 UNCALIBRATED = (
     "This screen is uncalibrated, so nothing is known of the share of cracks that it misses. "
@@ -82,6 +83,7 @@ def screen(
     out: str | Path,
     *,
     cascade: str | Path | Cascade | None = None,
+    video: VideoOptions | None = None,
     overwrite: bool = False,
     scheduler: str | None = None,
     progress: bool = False,
@@ -89,14 +91,15 @@ def screen(
     """List the frames and tiles that may be cracked.
 
     Args:
-        photos: Files or folders.
+        photos: Files or folders. Of a video, sharp frames are screened, and kept in `out`.
         out: The result folder. After an error or an interruption, the same call resumes.
         cascade: From `calibrate`. Without one, the shipped CrackNet screens, uncalibrated.
+        video: The spacing of a video's frames, and where positions come from.
         overwrite: Whether to replace another run's results.
         scheduler: The address of a Dask cluster to work on.
         progress: Whether to show a bar on a terminal.
     """
-    paths = find_inputs(photos, IMAGE_SUFFIXES)
+    paths = find_inputs(photos, FOOTAGE_SUFFIXES)
     if not isinstance(cascade, Cascade):
         cascade = Cascade.shipped() if cascade is None else Cascade.load(cascade)
     batch = Batch(
@@ -105,6 +108,7 @@ def screen(
         work=_work(cascade),
         reload=partial(_work, cascade),
         outputs=[*(f"{table}.csv" for table in _HEADERS), "previews", "report.html"],
+        video=video or VideoOptions(),
     )
     return run_batch(
         batch,

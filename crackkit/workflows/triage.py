@@ -16,9 +16,9 @@ from crackkit.batch.runner import Batch, run_batch
 from crackkit.errors import CrackkitError
 from crackkit.inference.model_file import ModelFile
 from crackkit.inference.tile_spec import ScorerSpec
-from crackkit.io.read import IMAGE_SUFFIXES
 from crackkit.store.folder import ResultFolder
 from crackkit.structures.category import mask_values
+from crackkit.video.options import FOOTAGE_SUFFIXES, VideoOptions
 
 
 def triage(
@@ -29,6 +29,7 @@ def triage(
     classifiers: Sequence[str | Path] | str | Path = (),
     tile_px: int | None = None,
     threshold: float | None = None,
+    video: VideoOptions | None = None,
     overwrite: bool = False,
     scheduler: str | None = None,
     progress: bool = False,
@@ -36,19 +37,20 @@ def triage(
     """Find the tiles that are unlike a sound surface.
 
     Args:
-        photos: Files or folders. Each folder is a section.
+        photos: Files or folders. Each folder is a section, and so is each video.
         out: The result folder. After an error or an interruption, the same call resumes.
         scorer: An exported anomaly scorer.
         classifiers: Exported classifiers that vote on those tiles, or a folder of them.
         tile_px: The tiles' size in the photo, if not the scorer's own.
         threshold: Where the global threshold starts, if not where the scorer says.
+        video: The spacing of a video's frames, and where positions come from.
         overwrite: Whether to replace another run's results.
         scheduler: The address of a Dask cluster to work on.
         progress: Whether to show a bar on a terminal.
     """
     if threshold is not None and not 0 < threshold < float("inf"):
         raise CrackkitError(f"--threshold is {threshold:g}; use a number above 0, such as 0.5.")
-    paths, scorer_file = find_inputs(photos, IMAGE_SUFFIXES), ModelFile.read(scorer)
+    paths, scorer_file = find_inputs(photos, FOOTAGE_SUFFIXES), ModelFile.read(scorer)
     files = read_classifiers([classifiers] if isinstance(classifiers, str | Path) else classifiers)
     reload = partial(_work, scorer_file, files, tile_px, threshold)
     work = reload()
@@ -69,6 +71,7 @@ def triage(
         work=work,
         reload=reload,
         outputs=["images.csv", "heat", *OUTPUTS],
+        video=video or VideoOptions(),
     )
     return run_batch(
         batch, Path(out), write_triage, overwrite=overwrite, scheduler=scheduler, progress=progress

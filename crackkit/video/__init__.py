@@ -1,0 +1,1 @@
+"""Video: decoding it, choosing its frames, and placing frames along a route."""

@@ -1,0 +1,168 @@
+"""Choosing sharp frames by how far the camera has moved.
+
+Travel is counted in spacings. Of the frames between three quarters of a spacing and a whole one
+from the last choice, the sharpest is next. Only two frames are held while it is sought.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from crackkit.errors import CrackkitError
+from crackkit.video.decoding import VideoFrame
+from crackkit.video.motion import THUMBNAIL_PX, change_between, motion_between
+from crackkit.video.options import Odometer
+
+_SPACING_SHARE = 0.5  # of the picture, for a camera that pans
+_SPACING_GROWTH = math.log(1.5)  # of the nearest things, for one that moves forward
+_SPACING_S = 0.5  # while the picture changes, but cannot be followed
+_OTHER_VIEW = 0.7  # a change from which two frames have nothing in common
+_WINDOW = 0.25  # spacings
+_AT_AN_END = 0.1  # spacings that may go unseen where the video starts or ends
+_LOOKS_PER_S = 30
+
+
+class Travel(NamedTuple):
+    """The camera's way since the video's start. Shaking to and fro adds nothing to it.
+
+    Attributes:
+        right: The picture's shift, in spacings.
+        down: The same.
+        ahead: Its growth, in spacings.
+        onward: The spacings that were measured in metres, or estimated.
+        metres: The odometer's sum.
+        unmeasured_s: For how long the odometer could not tell.
+    """
+
+    right: float = 0.0
+    down: float = 0.0
+    ahead: float = 0.0
+    onward: float = 0.0
+    metres: float = 0.0
+    unmeasured_s: float = 0.0
+
+    def spacings_from(self, other: "Travel") -> float:
+        """How far apart the two views are."""
+        return math.dist(self[:3], other[:3]) + abs(self.onward - other.onward)
+
+
+@dataclass(frozen=True)
+class Look:
+    """A frame, with the travel up to it."""
+
+    frame: VideoFrame = field(repr=False)
+    travel: Travel
+
+    @cached_property
+    def sharpness(self) -> float:
+        """Comparable among frames of nearly one view. Blur in either direction lowers it."""
+        grey = self.frame.grey()
+        height, width = grey.shape
+        middle = grey[height // 4 : -(height // 8) or None, width // 6 : -(width // 6) or None]
+        # Differences across two pixels, which heed edges more than noise.
+        across = cv2.norm(middle[::3, 2:], middle[::3, :-2]) if width > 8 else 0.0
+        down = cv2.norm(middle[2::3], middle[:-2:3]) if height > 8 else 0.0
+        return across * down
+
+
+def travelled(
+    frames: Iterable[VideoFrame], odometer: Odometer | None, spacing_m: float | None, start: Travel
+) -> Iterator[Look]:
+    """Up to 30 of the frames in each second, with their travel from `start` at the first."""
+    travel, before, thumbnail = start, None, None
+    for frame in frames:
+        if before is not None and frame.lost_from_s is None and _tick(frame) == _tick(before):
+            continue
+        metres = odometer(frame) if odometer else None
+        if before is not None:
+            elapsed_s, earlier, thumbnail = frame.time_s - before.time_s, thumbnail, None
+            if spacing_m and metres is not None:
+                step = Travel(onward=metres / spacing_m)
+            else:
+                earlier = before.grey(THUMBNAIL_PX) if earlier is None else earlier
+                step = _seen_step(earlier, thumbnail := frame.grey(THUMBNAIL_PX), elapsed_s)
+            step = step._replace(metres=metres or 0.0, unmeasured_s=elapsed_s * (metres is None))
+            travel = Travel(*(total + part for total, part in zip(travel, step, strict=True)))
+        yield Look(before := frame, travel)
+
+
+def chosen(looks: Iterable[Look], *, is_resumed: bool = False) -> Iterator[Look]:
+    """The looks to keep. If `is_resumed`, the first is the last that was kept before.
+
+    Raises:
+        CrackkitError: What `looks` raises, after the last choice among those that came.
+    """
+    chooser = _Chooser(is_resumed)
+    try:
+        for look in looks:
+            yield from chooser.consider(look)
+    except CrackkitError:
+        yield from chooser.finish()
+        raise
+    yield from chooser.finish()
+
+
+class _Chooser:
+    def __init__(self, is_resumed: bool) -> None:
+        self._is_first = not is_resumed
+        self._origin: Travel | None = None  # of the last choice or, until one, of the first look
+        self._best: Look | None = None
+        self._latest: Look | None = None
+
+    def consider(self, look: Look) -> Iterator[Look]:
+        if self._origin is None:
+            self._origin = look.travel
+            if not self._is_first:
+                return
+        while self._best is not None and self._is_past(self._best, look):
+            yield (kept := self._best)
+            self._origin, self._is_first = kept.travel, False
+            self._best = None if self._latest is kept else self._latest
+        if self._best is None or self._is_better(look, self._best):
+            self._best = look
+        self._latest = look
+
+    def finish(self) -> Iterator[Look]:
+        if self._best is not None and (self._is_first or self._reach(self._best) > _AT_AN_END):
+            yield self._best
+            self._origin = self._best.travel
+        if self._latest is not None and self._reach(self._latest) > _AT_AN_END:
+            yield self._latest
+
+    def _reach(self, look: Look) -> float:
+        assert self._origin is not None
+        return look.travel.spacings_from(self._origin)
+
+    def _is_past(self, best: Look, look: Look) -> bool:
+        if self._is_first:
+            return self._reach(look) > _AT_AN_END
+        # Where a pan turns back, the furthest view shows what no other will.
+        has_turned = min(look.travel.spacings_from(best.travel), self._reach(best)) > _WINDOW
+        if self._reach(best) <= _AT_AN_END:
+            return False
+        return self._reach(look) > 1 or (has_turned and self._reach(look) < self._reach(best))
+
+    def _is_better(self, look: Look, best: Look) -> bool:
+        if self._is_first or min(self._reach(look), self._reach(best)) >= 1 - _WINDOW:
+            return look.sharpness > best.sharpness
+        return self._reach(look) > self._reach(best)
+
+
+def _tick(frame: VideoFrame) -> int:
+    return math.floor(frame.time_s * _LOOKS_PER_S + 0.25)
+
+
+def _seen_step(before: np.ndarray, after: np.ndarray, elapsed_s: float) -> Travel:
+    if before.shape != after.shape:
+        return Travel(onward=1.0 + _WINDOW)
+    if motion := motion_between(before, after):
+        right, down, growth = motion
+        return Travel(right / _SPACING_SHARE, down / _SPACING_SHARE, growth / _SPACING_GROWTH)
+    if (change := change_between(before, after)) > _OTHER_VIEW:
+        return Travel(onward=1.0 + _WINDOW)
+    return Travel(onward=elapsed_s / _SPACING_S * (change > 0))

@@ -1,0 +1,114 @@
+"""How the picture moves from one frame to the next, measured on small grey copies."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+THUMBNAIL_PX = 320
+
+_CELL_PX = 20  # one point is followed in each, so that a busy corner cannot outvote the rest
+_LEAST_CORNER = 2e-5  # of `cornerMinEigenVal`; a plain wall's noise gives less
+_LEAST_POINTS = 12
+_ROUND_TRIP_PX = 0.5
+_NEAR = 0.85  # the quantile of growth that stands for the nearest things in view
+_NOISE_LEVELS = 3.0
+_FLOW = {
+    "winSize": (13, 13),
+    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03),
+}
+
+
+class Motion(NamedTuple):
+    """A step of the picture.
+
+    Attributes:
+        right: Its shift, as a share of its width.
+        down: As a share of its height.
+        growth: The logarithm of how much the nearest things grew, as when driving towards them.
+    """
+
+    right: float
+    down: float
+    growth: float
+
+
+def motion_between(before: np.ndarray, after: np.ndarray) -> Motion | None:
+    """The step between two thumbnails of one size, or None if too little can be followed."""
+    points = _corners(before)
+    if len(points) < _LEAST_POINTS:
+        return None
+    starts, flows = _followed(before, after, points, np.zeros(2, np.float32))
+    if len(starts) < len(points) / 2:  # it may have moved further than the flow can reach
+        window = _window(before.shape)
+        shift, _ = cv2.phaseCorrelate(before.astype(np.float32), after.astype(np.float32), window)
+        again = _followed(before, after, points, np.array(shift, np.float32))
+        starts, flows = max((starts, flows), again, key=lambda followed: len(followed[0]))
+    if len(starts) < _LEAST_POINTS:
+        return None
+    size = np.array(before.shape[::-1])
+    shift_px = np.median(flows, axis=0)
+    right, down = (shift_px / size).tolist()
+    return Motion(right, down, _growth(starts - size / 2, flows - shift_px, size.max()))
+
+
+def change_between(before: np.ndarray, after: np.ndarray) -> float:
+    """For thumbnails without a `Motion`: 0 if only noise differs, up to 1 for unrelated views."""
+    one, other = (cv2.blur(grey.astype(np.float32), (5, 5)) for grey in (before, after))
+    difference = np.abs((one - one.mean()) - (other - other.mean()))
+    if np.quantile(difference[::2, ::2], 0.98) < _NOISE_LEVELS:
+        return 0.0
+    return min(float(np.mean(difference**2) / (one.var() + other.var())), 1.0)
+
+
+def _corners(grey: np.ndarray) -> np.ndarray:
+    """(n, 2) x and y: the best point to follow in each cell that has one."""
+    rows, columns = (side // _CELL_PX for side in grey.shape)
+    strength = cv2.cornerMinEigenVal(grey, 5)[: rows * _CELL_PX, : columns * _CELL_PX]
+    cells = strength.reshape(rows, _CELL_PX, columns, _CELL_PX).swapaxes(1, 2)
+    cells = cells.reshape(rows, columns, _CELL_PX**2)
+    row, column = np.nonzero(cells.max(axis=2) > _LEAST_CORNER)
+    y, x = np.divmod(cells.argmax(axis=2)[row, column], _CELL_PX)
+    return np.column_stack([column * _CELL_PX + x, row * _CELL_PX + y]).astype(np.float32)
+
+
+def _followed(
+    before: np.ndarray, after: np.ndarray, points: np.ndarray, guess_px: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points that can be followed there and back again, and how far each went."""
+    flags = cv2.OPTFLOW_USE_INITIAL_FLOW
+    there, is_there, _ = cv2.calcOpticalFlowPyrLK(
+        before, after, points, points + guess_px, flags=flags, **_FLOW
+    )
+    back, is_back, _ = cv2.calcOpticalFlowPyrLK(
+        after, before, there, there - guess_px, flags=flags, **_FLOW
+    )
+    is_sure = np.hypot(*(back - points).T) < _ROUND_TRIP_PX
+    is_sure &= (is_there & is_back).ravel().astype(bool)
+    return points[is_sure], (there - points)[is_sure]
+
+
+def _growth(offsets_px: np.ndarray, flows_px: np.ndarray, longer_side_px: int) -> float:
+    """Of points at these offsets from the centre. Passing traffic grows on one side only."""
+    squares = (offsets_px**2).sum(axis=1)
+    is_clear = squares > (0.1 * longer_side_px) ** 2
+    rates = (offsets_px * flows_px).sum(axis=1)[is_clear] / squares[is_clear]
+    is_left = offsets_px[is_clear, 0] < 0
+    if min(is_left.sum(), (~is_left).sum()) < 3:
+        return 0.0
+    left, right, both = map(_leading_rate, (rates[is_left], rates[~is_left], rates))
+    limit = 4 * min(abs(left), abs(right)) * (left * right > 0)
+    return float(np.log1p(np.clip(both, -min(limit, 0.5), limit)))
+
+
+def _leading_rate(rates: np.ndarray) -> float:
+    """Noise and sideways parallax spread both ways, and so cancel."""
+    low, high = np.quantile(rates, (1 - _NEAR, _NEAR)).tolist()
+    return max(high, 0) + min(low, 0)
+
+
+@lru_cache(maxsize=2)
+def _window(shape: tuple[int, int]) -> np.ndarray:
+    # Flatter than Hann's own, which would hide what two frames far apart still share.
+    return np.sqrt(cv2.createHanningWindow(shape[::-1], cv2.CV_32F))

@@ -1,0 +1,184 @@
+"""Where one video was at each moment, from the best source that it has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from crackkit.errors import CrackkitError
+from crackkit.video.chainages import Station
+from crackkit.video.decoding import VideoFacts, VideoFrame
+from crackkit.video.frames import Position, timecode
+from crackkit.video.gpmf import read_gpmf
+from crackkit.video.gpx import read_gpx
+from crackkit.video.options import Odometer
+from crackkit.video.srt import read_embedded_subtitles, read_srt
+from crackkit.video.track import Track
+
+_SAME_LENGTH_S = 3.0  # within which a track beside a video was recorded with it
+_GAPS_NAMED = 5
+
+
+@dataclass
+class Route:
+    """A video's positions and chainages.
+
+    Attributes:
+        track: Its fixes, if it has any.
+        start_s: The video's start by the track's clock.
+        source: Where the fixes come from, for people to read.
+        stations: Its rows in a table of chainages.
+        notes: What the user should know, in sentences.
+    """
+
+    track: Track | None = None
+    start_s: float = 0.0
+    source: str | None = None
+    stations: Sequence[Station] = ()
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def distance_source(self) -> str | None:
+        """As in `Frame`."""
+        return "chainage" if self.stations else "gps" if self.track else None
+
+    def position(self, time_s: float) -> Position | None:
+        """At a time of the video, if it is known."""
+        return self.track.position(self.start_s + time_s) if self.track else None
+
+    def distance_m(self, time_s: float) -> float | None:
+        """As in `Frame`. Between two stations, the track says how the speed changed."""
+        if not self.stations:
+            way_m = self._way_m(time_s)
+            return way_m and max(way_m - (self._way_m(0) or self._bridged_m(0)), 0)
+        later = np.searchsorted([station.time_s or 0 for station in self.stations], time_s)
+        k = max(min(int(later), len(self.stations) - 1), 1)
+        pair = self.stations[k - 1 : k + 1]
+        times = [station.time_s or 0 for station in pair]
+        if not times[0] <= time_s <= times[-1]:
+            return None
+        first, now, last = map(self._bridged_m, (times[0], time_s, times[-1]))
+        if first == last or None in map(self._way_m, times):
+            first, now, last = times[0], time_s, times[-1]
+        return float(np.interp(now, [first, last], [pair[0].chainage_m, pair[-1].chainage_m]))
+
+    def gaps(self, start_s: float, end_s: float) -> list[tuple[float, float]]:
+        """The stretches of the video, between those times, in which the track has no position."""
+        gaps = self.track.gaps(self.start_s + start_s, self.start_s + end_s) if self.track else []
+        return [(first - self.start_s, last - self.start_s) for first, last in gaps]
+
+    def odometer(self) -> Odometer:
+        """One that reads the track or, where that has nothing, the stations."""
+        before: list[float | None] = [None, None]
+
+        def step(frame: VideoFrame) -> float | None:
+            now = [self._way_m(frame.time_s), self.distance_m(frame.time_s)]
+            pairs = zip(before, now, strict=True)
+            steps = [abs(b - a) for a, b in pairs if a is not None and b is not None]
+            before[:] = now
+            return steps[0] if steps else None
+
+        return step
+
+    def _way_m(self, time_s: float) -> float | None:
+        return self.track.distance_m(self.start_s + time_s) if self.track else None
+
+    def _bridged_m(self, time_s: float) -> float:
+        return self.track.bridged_m(self.start_s + time_s) if self.track else 0.0
+
+
+def find_route(
+    path: Path,
+    facts: VideoFacts,
+    stations: Sequence[Station],
+    given: tuple[Path, Track] | None,
+    offset_s: float,
+) -> Route:
+    """Take the fixes from the first source that has any for this video.
+
+    Args:
+        path: The video.
+        facts: Its own.
+        stations: Its rows in a table of chainages.
+        given: The GPX file that the user named, with its track.
+        offset_s: What to add to the camera's clock to get a GPX file's.
+    """
+    route = Route(stations=stations)
+    placed = [(s.time_s, *s.position) for s in stations if s.position]
+    if given:
+        _match(route, *given, facts, offset_s)
+    if not route.track and placed:
+        route.track, route.source = Track(np.array(placed), may_have_gaps=False), "the table"
+    if not route.track:
+        _look_beside(route, path, facts, offset_s)
+    if not route.track:
+        _look_inside(route, path)
+    if gaps := route.gaps(0, facts.duration_s):
+        named = [f"from {timecode(first)} to {timecode(last)}" for first, last in gaps]
+        named[_GAPS_NAMED:] = [f"{len(gaps) - _GAPS_NAMED} more"] * (len(gaps) > _GAPS_NAMED)
+        route.notes.append(
+            f"Its positions have a gap {', and '.join(named)}. The frames there are kept, "
+            "without a position."
+        )
+    return route
+
+
+def utc(seconds: float) -> str:
+    """Seconds since 1970, for a message."""
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"
+
+
+def clock_remedy(gpx: Path, track: Track, camera_s: float, offset_s: float) -> str:
+    """For footage that starts at `camera_s` by its own clock, and lies outside the track."""
+    first_s, last_s = track.times_s[[0, -1]]
+    return (
+        f"The camera's clock says {utc(camera_s + offset_s)}, but {gpx.name} runs from "
+        f"{utc(first_s)} to {utc(last_s)} UTC. Correct the clock with --gpx-offset-s; if both "
+        f"were started together, that is {first_s - camera_s:.0f}."
+    )
+
+
+def _match(route: Route, gpx: Path, track: Track, facts: VideoFacts, offset_s: float) -> None:
+    first_s, last_s = track.times_s[[0, -1]].tolist()
+    is_as_long = abs(last_s - first_s - facts.duration_s) <= _SAME_LENGTH_S
+    start_s = facts.started.timestamp() + offset_s if facts.started else None
+    if start_s is None or (is_as_long and not offset_s and abs(start_s - first_s) > _SAME_LENGTH_S):
+        start_s = first_s + offset_s
+        how = "It has no clock that fits, so it is taken to start at"
+    else:
+        how = "By its clock it starts at"
+    if first_s - facts.duration_s <= start_s <= last_s:
+        route.track, route.start_s, route.source = track, start_s, gpx.name
+        route.notes.append(
+            f"{how} {utc(start_s)} UTC, {start_s - first_s:.0f} s into {gpx.name}. "
+            "If that is wrong, so are its positions: correct it with --gpx-offset-s."
+        )
+    else:
+        route.notes.append(clock_remedy(gpx, track, start_s - offset_s, offset_s))
+
+
+def _look_beside(route: Route, path: Path, facts: VideoFacts, offset_s: float) -> None:
+    for suffix in (".gpx", ".GPX", ".srt", ".SRT"):
+        if route.track or not (beside := path.with_suffix(suffix)).is_file():
+            continue
+        try:
+            if suffix.lower() == ".gpx":
+                _match(route, beside, read_gpx(beside)[0], facts, offset_s)
+            elif track := Track(read_srt(beside)):
+                route.track, route.source = track, beside.name
+            else:
+                route.notes.append(f"{beside.name} holds no positions.")
+        except CrackkitError as error:
+            route.notes.append(str(error))
+
+
+def _look_inside(route: Route, path: Path) -> None:
+    if (fixes := read_gpmf(path)) is not None:
+        if track := Track(fixes):
+            route.track, route.source = track, "the GoPro's GPS"
+        else:
+            route.notes.append("The GoPro's GPS never had a fix, so it gives no positions.")
+    elif track := Track(read_embedded_subtitles(path)):
+        route.track, route.source = track, "its subtitles"
