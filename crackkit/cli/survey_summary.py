@@ -36,7 +36,7 @@ def print_totals(totals: Totals, folder: Path) -> int:
 def _print_summary(totals: Totals) -> None:
     from crackkit.outputs.colours import KNOWN_AREAS
     from crackkit.outputs.page import figure
-    from crackkit.outputs.wording import area_totals, counted
+    from crackkit.outputs.wording import area_totals, counted, overlaps
 
     examined, failed, unit = totals.examined, len(totals.failed), totals.unit
     doubted = f"{totals.only_possible} with only possible ones, " * bool(totals.only_possible)
@@ -52,6 +52,8 @@ def _print_summary(totals: Totals) -> None:
         bound = "at most " if crack.width_is_upper_bound else ""
         width = figure(getattr(crack, f"max_width_{unit}"))
         print(f"Widest:  {bound}{width} {unit}, in {image.image}")
+    if totals.overlapping:
+        print(f"Overlap: {overlaps(totals)}")
     if totals.possible:
         possible = counted(totals.possible, "possible defect")
         print(f"To check: {possible}, in no total. See possible.csv.")

@@ -1,6 +1,7 @@
 """How much of each crack lies in each width band, which is what repairs are priced by."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,11 @@ def station_bands(branches: Sequence[Branch], limits: Sequence[float], unit: str
 
 
 def band_lengths(
-    branches: Sequence[Branch], limits: Sequence[float], names: Sequence[str], unit: str
+    branches: Sequence[Branch],
+    limits: Sequence[float],
+    names: Sequence[str],
+    unit: str,
+    counted: Mapping[int, np.ndarray] | None = None,
 ) -> list[BandLength]:
     """Share each crack's length out among the bands, by its width at each station.
 
@@ -40,6 +45,7 @@ def band_lengths(
         limits: The greatest width of each band but the last.
         names: Of all the bands, narrowest first.
         unit: That of the limits: `mm`, or `px` for cracks without a scale.
+        counted: By id, for cracks that other photos count a part of, which stations count here.
 
     Returns:
         A row for each crack and each band that it has a stretch in. A crack's rows add up to its
@@ -56,8 +62,17 @@ def band_lengths(
     distances = np.concatenate([branch.profile for branch in branches])[:, columns].T
     # Distances fall back to zero where the next branch starts.
     steps = np.diff(distances, prepend=0, append=0).clip(0)
-    lengths_mm, lengths_px = (np.bincount(row, half[:-1] + half[1:]).tolist() for half in steps / 2)
+    is_counted = np.ones(len(ids), bool)
+    for defect_id, flags in (counted or {}).items():
+        is_counted[ids == defect_id] = flags
+    columns_of_rows: list[list[Any]] = [
+        np.bincount(row, (half[:-1] + half[1:]) * weights).tolist()
+        for weights in (1, is_counted)
+        for half in steps / 2
+    ]
+    if unit != "mm":
+        columns_of_rows[0] = columns_of_rows[2] = [None] * len(keys)
     return [
-        BandLength(key // len(names), names[key % len(names)], mm if unit == "mm" else None, px)
-        for key, mm, px in zip(keys.tolist(), lengths_mm, lengths_px, strict=True)
+        BandLength(key // len(names), names[key % len(names)], *lengths)
+        for key, *lengths in zip(keys.tolist(), *columns_of_rows, strict=True)
     ]

@@ -9,7 +9,8 @@ from typing import Any
 from crackkit.measure.stretches import stretch_names
 from crackkit.outputs.colours import WidthClasses, css, widthless_kind
 from crackkit.outputs.settings import OutputSettings
-from crackkit.structures.results import ImageResult, Totals
+from crackkit.structures.defects import Defect, has_sound_width
+from crackkit.structures.results import ImageResult, Leads, Totals
 
 _BIN_EDGES = [round(s * 10.0**p, 6) for p in range(-3, 6) for s in (1, 1.5, 2, 3, 4, 6)]
 
@@ -71,6 +72,7 @@ class Overview:
         self._bins: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
         self._cracks: Counter[tuple[str, int | None]] = Counter()
         self._lengths: dict[tuple[str, str], float] = defaultdict(float)
+        self._leads = Leads()
         for image in images:
             self.totals.add(image)
             if image.error is None:
@@ -98,7 +100,7 @@ class Overview:
 
     def histogram(self) -> list[Bar]:
         """Bars from narrow to wide, in the survey's unit."""
-        bins, colours = self._bins[self.totals.unit], self.classes[self.totals.unit].colours
+        bins, colours = +self._bins[self.totals.unit], self.classes[self.totals.unit].colours
         edges = [edge for edge, _ in bins]
         return [
             Bar(
@@ -121,17 +123,23 @@ class Overview:
             self.scale_uncertainty_percent = max(self.scale_uncertainty_percent, percent)
 
     def _add_defects(self, image: ImageResult) -> None:
-        unit, classes = image.unit, self.classes[image.unit]
+        unit = image.unit
         greatest = self.greatest_widths.get(unit, 0.0)
         for defect in image.defects:
-            self._cracks[unit, classes.stretch_number_of(defect)] += 1
-            if (number := classes.number_of(defect)) is None:
+            if has_sound_width(defect):
+                greatest = max(greatest, getattr(defect, f"max_width_{unit}"))
+            else:
                 self.widthless.add(widthless_kind(defect))
-                continue
-            greatest = max(greatest, getattr(defect, f"max_width_{unit}"))
-            width = round(getattr(defect, f"{classes.width}_width_{unit}"), 9)
-            edge = min(max(bisect.bisect_left(_BIN_EDGES, width), 1), len(_BIN_EDGES) - 1)
-            self._bins[unit][edge, number] += 1
         self.greatest_widths[unit] = greatest
         for row in image.bands:
-            self._lengths[unit, row.width_band] += getattr(row, f"length_{unit}")
+            self._lengths[unit, row.width_band] += getattr(row, f"unique_length_{unit}")
+        for sign, its_image, defect in self._leads.changes(image):
+            self._count(defect, its_image.unit, sign)
+
+    def _count(self, defect: Defect, unit: str, times: int) -> None:
+        classes = self.classes[unit]
+        self._cracks[unit, classes.stretch_number_of(defect)] += times
+        if (number := classes.number_of(defect)) is not None:
+            width = round(getattr(defect, f"{classes.width}_width_{unit}"), 9)
+            edge = min(max(bisect.bisect_left(_BIN_EDGES, width), 1), len(_BIN_EDGES) - 1)
+            self._bins[unit][edge, number] += times

@@ -10,6 +10,7 @@ from crackkit.outputs.sized import SizedImage
 from crackkit.store.database import Entry
 from crackkit.structures.defects import DEFECT_COLUMNS, BandLength, Defect, Sizes
 from crackkit.structures.results import ImageResult, Verdict
+from crackkit.structures.sharing import row_name
 
 BAND_COLUMNS = [field.name for field in fields(BandLength)]
 BRANCH_COLUMNS = ["defect_id", "branch_id", *(field.name for field in fields(Sizes)), "quality"]
@@ -18,6 +19,7 @@ IMAGE_COLUMNS = [
     *("latitude", "longitude", "crs", "scale_uncertainty_percent", "taken"),
     *("checked", "excluded_percent"),
 ]
+OVERLAP_COLUMNS = ["overlap_group", "scale_from"]
 
 # An image, and what only its report needs of it: `profiles`, `close_ups` and `maps`.
 Shown = tuple[ImageResult, dict[str, Any]]
@@ -34,7 +36,7 @@ def stored_result(image: SizedImage, links: dict[str, Any]) -> dict[str, Any]:
         ids = (str(f.defect_id) for f in image.findings if f.reported)
         profiles |= {defect_id: old[defect_id] for defect_id in ids if defect_id in old}
     return {
-        "image": {name: getattr(result, name) for name in IMAGE_COLUMNS},
+        "image": {name: getattr(result, name) for name in (*IMAGE_COLUMNS, *OVERLAP_COLUMNS)},
         "defects": list(map(defect_row, result.defects)),
         "possible": list(map(defect_row, result.possible)),
         # As text, since they are most of it and only one table reads them.
@@ -54,9 +56,14 @@ def restored(entry: Entry, stored: Any) -> Shown:
         defects=_defects(stored["defects"]),
         possible=_defects(stored.get("possible", [])),
         verdicts=[Verdict(*row) for row in stored["verdicts"]],
-        bands=[BandLength(*row) for row in stored["bands"]],
+        bands=[BandLength(*row[:4], *row[-2:]) for row in stored["bands"]],
         **stored["image"],
     )
+    if "overlap_group" not in stored["image"]:  # up to release 0.5.0, every row counted whole
+        for defect in (*image.defects, *image.possible):
+            defect.unique_id = row_name(entry.name, defect.defect_id)
+        for defect in image.defects:
+            defect.count_part(1)
     return image, stored["page"]
 
 

@@ -9,6 +9,8 @@ from crackkit.measure.bands import WidthBands
 
 LABEL_OUTPUTS = {"labelme": "labelme", "coco": "coco.json"}  # by format
 CAD_FOLDER = "cad"
+MAPS_FOLDER = "overlap-maps"
+ROAD_OUTPUTS = "sections.csv", "sections.geojson", "unseen.csv", "road.html"
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class OutputSettings:
     Attributes:
         mask_values: Each of the model's categories' grey level. Without a model, there are no
             masks and no verdicts.
+        is_road: Whether `crackkit road` made the survey.
     """
 
     bands: WidthBands | None
@@ -25,6 +28,7 @@ class OutputSettings:
     min_area_px: int
     profiles: bool
     mask_values: dict[str, int] | None
+    is_road: bool = False
 
     @classmethod
     def of(cls, run: dict[str, Any]) -> "OutputSettings":
@@ -32,7 +36,7 @@ class OutputSettings:
         settings = run["settings"]
         bands = settings["bands"] and WidthBands.from_described(settings["bands"])
         chosen = {name: settings[name] for name in ("travel_deg", "min_area_px", "profiles")}
-        return cls(bands=bands, mask_values=run.get("mask_values"), **chosen)
+        return cls(bands=bands, mask_values=run.get("mask_values"), is_road="road" in run, **chosen)
 
     def names(self) -> list[str]:
         """The files and folders at the result folder's top."""
@@ -40,7 +44,8 @@ class OutputSettings:
         tables = ["images", "defects", "branches", "bands"]
         tables += ["profiles"] * self.profiles + ["verdicts", "possible"] * has_model
         others = [*["masks"] * has_model, "overlays", "close-ups", "report.html"]
-        return [*(f"{table}.csv" for table in tables), *others, *["gis"] * has_model]
+        others += ["gis"] * has_model + list(ROAD_OUTPUTS if self.is_road else [MAPS_FOLDER])
+        return [*(f"{table}.csv" for table in tables), *others]
 
 
 def label_outputs(formats: Collection[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """An image's record, measured at its scale: what every table and picture is made from."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from math import prod
 from typing import TYPE_CHECKING
@@ -56,16 +57,15 @@ def size_image(record: ImageRecord, settings: OutputSettings) -> SizedImage:
         taken=record.taken,
         crs=migrated.get("crs"),
         checked=record.checked,
+        overlap_group=record.overlap_group,
     )
     if record.excluded is not None:
         result.excluded_percent = 100 * float(record.excluded.areas_px().sum()) / prod(record.shape)
     if scale is not None:
         result.mm_per_px, result.scale_source = scale.mm_per_px, scale.source
         result.scale_uncertainty_percent = 100 * scale.relative_uncertainty or None
-    listed = sorted(
-        (f for f in record.findings if _is_listed(f, record, settings.min_area_px)),
-        key=lambda finding: finding.defect_id,
-    )
+        result.scale_from = scale.carried_from
+    listed = record.listed(settings.min_area_px)
     is_rescaled = migrated.get("scale") != [result.mm_per_px, result.scale_source]
     is_rescaled |= bool(result.scale_uncertainty_percent)
     sized = size_findings(listed, record.shape, scale, settings.travel_deg, is_rescaled=is_rescaled)
@@ -81,25 +81,31 @@ def size_image(record: ImageRecord, settings: OutputSettings) -> SizedImage:
         bands = settings.bands if has_sound_width(crack) else None
         crack.width_band = bands.band(crack) if bands else None
     classes = WidthClasses.of(settings.bands, result.unit)
-    result.bands = band_lengths(branches, classes.limits, classes.bands, classes.unit)
+    stations = {k: s.is_counted for k, s in record.shares.items() if s.is_counted is not None}
+    stations = {k: flags for k, flags in stations.items() if k in counted}
+    result.bands = band_lengths(branches, classes.limits, classes.bands, classes.unit, stations)
+    _count_once(record, result)
     result.verdicts = _verdicts(record, result.defects, list(settings.mask_values or ()))
     place = _placed(record, result)
     return SizedImage(record, result, findings, possible, branches, classes, place)
 
 
-def _is_listed(finding: Finding, record: ImageRecord, min_area_px: int) -> bool:
-    outline = finding.outline
-    if finding.status == "rejected" or finding.origin == "person" or not outline.count:
-        return finding.status != "rejected"
-    if min_area_px > 1 and outline.areas_px()[0] < min_area_px:
-        return False
-    if record.scale is None or (card_xy := record.scale.covered_xy) is None:
-        return True
-    # A printed target that was named only after the inspection may have been outlined itself.
-    edges_xy = np.roll(card_xy, -1, axis=0) - card_xy
-    offsets_xy = outline.run_middles_xy()[:, None] - card_xy
-    sides = np.sign(edges_xy[:, 0] * offsets_xy[..., 1] - edges_xy[:, 1] * offsets_xy[..., 0])
-    return bool(np.mean(abs(sides.sum(axis=1)) == len(card_xy)) < 0.5)
+def _count_once(record: ImageRecord, result: ImageResult) -> None:
+    """Give the rows their survey-wide ids, and the found ones their unique sizes."""
+    for defect in (*result.defects, *result.possible):
+        defect.unique_id = record.unique_id(defect.defect_id)
+    stretches = defaultdict(list)
+    for row in result.bands:
+        stretches[row.defect_id].append(row)
+    for defect in result.defects:
+        share = record.shares.get(defect.defect_id)
+        defect.count_part(share.counted_part if share else 1)
+        defect.photo_count = share.photo_count if share else 1
+        if share and share.is_counted is not None:
+            own = stretches[defect.defect_id]
+            defect.unique_length_px = sum(row.unique_length_px for row in own)
+            if record.scale is not None:
+                defect.unique_length_mm = sum(row.unique_length_mm or 0.0 for row in own)
 
 
 def _verdicts(record: ImageRecord, defects: list[Defect], categories: list[str]) -> list[Verdict]:

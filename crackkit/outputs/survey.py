@@ -12,11 +12,12 @@ from crackkit.io.views import opened_view
 from crackkit.outputs.details import read_details
 from crackkit.outputs.image_files import has_outlines, image_outputs
 from crackkit.outputs.overview import Overview
-from crackkit.outputs.results import is_of_old_layout, restored
+from crackkit.outputs.results import is_of_old_layout, restored, stored_result
 from crackkit.outputs.settings import CAD_FOLDER, OutputSettings
 from crackkit.outputs.sized import size_image
 from crackkit.outputs.survey_page import write_report
 from crackkit.outputs.tables import write_tables
+from crackkit.overlaps.counting import count_once
 from crackkit.store.database import Entry
 from crackkit.store.folder import ResultFolder
 from crackkit.store.run_file import result_key
@@ -47,6 +48,7 @@ def write_survey(
     """
     settings, database, key = OutputSettings.of(folder.run), folder.database, result_key(folder.run)
     details = read_details(folder.path)
+    count_once(folder)
     due = [
         entry
         for entry in database.entries()
@@ -58,6 +60,7 @@ def write_survey(
         )
     ]
     old_pictures = list(_make_again(folder, due, settings, key))
+    _size_again(folder, settings, key)
     write_tables(folder, settings)
     overview = Overview(folder.run, (restored(*row)[0] for row in database.results()))
     totals = overview.totals
@@ -81,8 +84,10 @@ def write_survey(
 def image_results(folder: ResultFolder) -> Iterator[ImageResult]:
     """Every image's result, with its corrections, whether or not the outputs are up to date."""
     settings, database, key = OutputSettings.of(folder.run), folder.database, result_key(folder.run)
+    unsized = database.overlaps.unsized()
     for entry in database.entries():
-        if database.is_outdated(entry.name, key) and (record := database.record(entry.name)):
+        is_due = entry.name in unsized or database.is_outdated(entry.name, key)
+        if is_due and (record := database.record(entry.name)):
             yield size_image(record, settings).result
         else:
             yield restored(entry, database.result(entry.name))[0]
@@ -122,6 +127,16 @@ def _make_again(
                     result["page"]["maps"] = record.migrated["page"]["maps"]
                 database.set_result(entry.name, result, key if is_current else None)
                 files.write(contents, entry.name)
+
+
+def _size_again(folder: ResultFolder, settings: OutputSettings, key: str) -> None:
+    """The images of which only the shares have changed. Their pictures stay."""
+    database = folder.database
+    for name in database.overlaps.unsized():
+        if record := database.record(name):
+            result = stored_result(size_image(record, settings), database.result(name)["page"])
+            database.set_result(name, result, key)
+    database.commit()
 
 
 def _is_as_migrated(record: ImageRecord, key: str) -> bool:

@@ -103,7 +103,7 @@ def _page_data(folder: ResultFolder, overview: Overview) -> Iterator[dict[str, A
 
 def _cells(defect: Defect, classes: WidthClasses, sketch: Any) -> list[Any]:
     """In the order of DEFECT_FIELDS in data.js."""
-    unit = classes.unit
+    unit, is_shared = classes.unit, defect.photo_count > 1
     sizes = (
         *(f"length_{unit}", f"mean_width_{unit}", f"max_width_{unit}"),
         *(f"{which}_width_uncertainty_{unit}" for which in ("mean", "max")),
@@ -123,6 +123,9 @@ def _cells(defect: Defect, classes: WidthClasses, sketch: Any) -> list[Any]:
         defect.width_source,
         defect.quality,
         defect.note,
+        defect.unique_id if is_shared else None,
+        _short(getattr(defect, f"unique_length_{unit}")) if is_shared else None,
+        wording.repeat_note(defect, unit),
         *(round(at) for at in defect.marked_xy()),
         sketch,
     ]

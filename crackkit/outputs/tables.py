@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from decimal import Decimal
+from operator import attrgetter
 from typing import Any
 
 from crackkit.io.csv_files import Table
@@ -11,6 +12,7 @@ from crackkit.outputs.results import (
     BAND_COLUMNS,
     BRANCH_COLUMNS,
     IMAGE_COLUMNS,
+    OVERLAP_COLUMNS,
     defect_row,
     restored,
 )
@@ -26,8 +28,9 @@ STATUS_COLUMNS = ["image", "status", "error"]  # with which every command's imag
 
 _READINGS = [basis.name.lower() for basis in WidthBasis]
 _TOTALS = ["defects", *ImageResult("").totals()]
+_OF_OVERLAPS = [*ImageResult("").unique_totals(), *OVERLAP_COLUMNS]
 _HEADERS = {
-    "images": [*STATUS_COLUMNS, *_TOTALS, *IMAGE_COLUMNS, "possible"],
+    "images": [*STATUS_COLUMNS, *_TOTALS, *IMAGE_COLUMNS, "possible", *_OF_OVERLAPS],
     "defects": ["image", *DEFECT_COLUMNS],
     "possible": ["image", *DEFECT_COLUMNS],
     "branches": ["image", *BRANCH_COLUMNS],
@@ -50,11 +53,12 @@ def write_tables(folder: ResultFolder, settings: OutputSettings) -> None:
         else:
             image, _ = restored(entry, stored)
             (facts,) = _with_positions([[getattr(image, k) for k in IMAGE_COLUMNS]], IMAGE_COLUMNS)
-            rows = {name: stored[name] for name in ("bands", "verdicts")}
+            rows = {"bands": map(attrgetter(*BAND_COLUMNS), image.bands)}
+            rows["verdicts"] = stored["verdicts"]
             rows["branches"] = json.loads(stored["branches"])
-            rows["images"] = [
-                [len(image.defects), *image.totals().values(), *facts, len(image.possible)]
-            ]
+            cells = [len(image.defects), *image.totals().values(), *facts, len(image.possible)]
+            cells += [*image.unique_totals().values(), *attrgetter(*OVERLAP_COLUMNS)(image)]
+            rows["images"] = [cells]
             for name, defects in (("defects", image.defects), ("possible", image.possible)):
                 rows[name] = _with_positions([list(defect_row(d)) for d in defects], DEFECT_COLUMNS)
             if settings.profiles and (record := folder.database.record(entry.name)):

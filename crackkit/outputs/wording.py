@@ -67,9 +67,42 @@ def kind_of(defect: Defect) -> str:
     return " ".join(filter(None, (defect.crack_type, defect.category)))
 
 
+def counted_here(defect: Defect, unit: str) -> str:
+    """The part of a defect that its row adds to the totals, with its unit."""
+    if defect.length_px is None:
+        return f"{figure(defect.unique_area(unit))} {unit}²"
+    return f"{figure(getattr(defect, f'unique_length_{unit}'))} {unit}"
+
+
+def repeat_note(defect: Defect, unit: str) -> str | None:
+    """For a defect that several photos show: its id, and what this row adds to the totals."""
+    if defect.photo_count == 1:
+        return None
+    here = "counted in another" if defect.is_repeat else f"{counted_here(defect, unit)} counts here"
+    return f"In {defect.photo_count:,} photos as {defect.unique_id}; {here}"
+
+
+def overlaps(totals: Totals) -> str:
+    """What counting once has done to the totals of a survey in which photos overlap."""
+    sentence = f"{totals.overlapping:,} of {counted(totals.examined, 'image')} overlap another."
+    if not totals.repeated:
+        return sentence
+    left_out = f", which leaves out {figure(totals.repeated_length)} {totals.unit} of repeats"
+    return (
+        f"{sentence} Seen in several, and counted once: {counted(totals.repeated, 'defect')}"
+        f"{left_out * bool(totals.repeated_length)}."
+    )
+
+
+def scale_origin(image: ImageResult) -> str:
+    """Where an image's scale comes from, in a word or a few."""
+    return f"carried over from {image.scale_from}" if image.scale_from else f"{image.scale_source}"
+
+
 def image_marks(image: ImageResult) -> list[str]:
     """A word or two for each thing that sets an image apart."""
-    marks = image.checked and "checked", image.quality, image.excluded_percent and "part shut out"
+    marks = [image.checked and "checked", image.quality, image.excluded_percent and "part shut out"]
+    marks.append(image.overlap_group and "overlaps")
     return [mark for mark in marks if isinstance(mark, str)]
 
 
@@ -99,6 +132,8 @@ def standing(overview: Overview) -> str:
         sentences.append(f"Check {which} before you rely on the figures.")
     if totals.partly_excluded:
         sentences.append(f"Part of {counted(totals.partly_excluded, 'image')} was shut out.")
+    if totals.overlapping:
+        sentences.append(overlaps(totals))
     if not totals.scaled:
         sentences.append("No scale was given, so sizes are in pixels.")
     return " ".join(sentences)
@@ -129,7 +164,7 @@ def image_caption(image: ImageResult, *, has_old_picture: bool) -> str:
     """An image's size, scale and place, and what a reader must know before trusting it."""
     facts = [f"{image.width_px} \N{MULTIPLICATION SIGN} {image.height_px} px"]
     if image.mm_per_px:
-        facts.append(f"{image.mm_per_px:.4g} mm per pixel ({image.scale_source})")
+        facts.append(f"{image.mm_per_px:.4g} mm per pixel ({scale_origin(image)})")
     if image.taken:
         facts.append(f"taken {image.taken[:16].replace('T', ' ')}")
     if image.latitude is not None:
@@ -200,5 +235,6 @@ def _scale_source(source: str, setting: dict[str, Any] | None) -> str:
         "camera": "from the lens data and a distance of {distance_mm:g} mm",
         "target": "from the printed target, with a bar of {bar_mm:g} mm; perspective is corrected",
         "person": "as a person set it",
+        "overlap": "carried over from an overlapping photo",
     }
     return phrases[source].format(**setting or {}) if source in phrases else f"from the {source}"

@@ -8,10 +8,12 @@ import cv2
 import numpy as np
 
 from crackkit.imaging.tiles import Window
+from crackkit.scales.perspective import scale_errors
 
 _POINTS_AT_ONCE = 4096
 _WARP_STEP_PX = 16
 _LEAST_ERROR_PX = 0.2
+_INDEPENDENT_TIES = 8
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class Registration:
     first_xy: np.ndarray
     second_xy: np.ndarray
     agreement: float
+
+    @classmethod
+    def of_copies(cls, shape: tuple[int, int]) -> "Registration":
+        """Between two copies of one photo of this (height, width)."""
+        ties_xy = points_over((shape[0] + 1, shape[1] + 1), 3)
+        return cls(np.eye(3), shape, shape, ties_xy, ties_xy, 1.0)
 
     def inverse(self) -> "Registration":
         """From the second photo to the first."""
@@ -58,14 +66,18 @@ class Registration:
         """The second photo's pixels per pixel of the first, at each point of the first."""
         return zooms(self.homography, points_xy)
 
+    def zoom_error(self, points_xy: np.ndarray) -> np.ndarray:
+        """Half a 95% interval of `zoom` at each point, as a share. It grows away from the ties."""
+        # Lens and relief make neighbouring ties err alike, so that many count only as a few.
+        misses_px = np.hypot(*self._misses_xy.T) / self.zoom(self.first_xy)
+        variance = (misses_px**2).mean() / 2 * max(len(misses_px) / _INDEPENDENT_TIES, 1)
+        span_px = self._span_px
+        return scale_errors(self.first_xy / span_px, variance / span_px**2, points_xy / span_px)
+
     @property
     def zoom_uncertainty(self) -> float:
-        """Half a 95% interval of `zoom`, as a share.
-
-        Lens and relief make neighbouring ties err alike, so more ties do not lessen it.
-        """
-        narrowest_px = np.sqrt(np.linalg.eigvalsh(np.cov(self.second_xy.T))[0])
-        return float(self.error_px(self.first_xy).mean() / max(narrowest_px, 1))
+        """The greatest `zoom_error` among the ties."""
+        return float(self.zoom_error(self.first_xy).max())
 
     def in_second(self, points_xy: np.ndarray, margin_px: float = 0) -> np.ndarray:
         """Whether the second photo shows each point, at least `margin_px` inside its edge."""
@@ -75,9 +87,7 @@ class Registration:
     @property
     def overlap_share(self) -> float:
         """How much of the first photo the second shows."""
-        steps = (np.arange(24) + 0.5) / 24
-        grid_xy = grid_points(steps * self.first_shape[1], steps * self.first_shape[0])
-        return float(self.in_second(grid_xy).mean())
+        return float(self.in_second(points_over(self.first_shape, 32)).mean())
 
     def warped(self, second: np.ndarray, window: Window | None = None) -> np.ndarray:
         """The second photo's pixels on the first one's grid, and zero beyond its edge.
@@ -155,6 +165,11 @@ def are_inside(points_xy: np.ndarray, shape: tuple[int, ...], margin_px: float =
     """Whether each point lies at least `margin_px` inside a picture of this (height, width)."""
     least = margin_px - 0.5
     return ((points_xy >= least) & (points_xy <= np.array(shape[1::-1]) - 1 - least)).all(axis=1)
+
+
+def points_over(shape: tuple[int, ...], per_side: int) -> np.ndarray:
+    """An even grid from corner to corner of a picture of this (height, width), row by row."""
+    return grid_points(*(np.linspace(0, side - 1, per_side) for side in shape[1::-1]))
 
 
 def grid_points(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -15,7 +15,14 @@ import numpy as np
 from crackkit.imaging.sampling import resized
 from crackkit.registration.consensus import consensus
 from crackkit.registration.features import Features, stretch, texture_of
-from crackkit.registration.mapping import Registration, are_inside, grid_points, projected, zooms
+from crackkit.registration.mapping import (
+    Registration,
+    are_inside,
+    grid_points,
+    points_over,
+    projected,
+    zooms,
+)
 from crackkit.registration.patches import (
     PATCH_PX,
     REACH_PX,
@@ -209,8 +216,7 @@ def _fitted(first_xy: np.ndarray, second_xy: np.ndarray) -> np.ndarray | None:
 
 def _checked(first: np.ndarray, second: np.ndarray, proposal: np.ndarray) -> Registration | Refusal:
     """Compare two textures in the pixels of the coarser one."""
-    steps = np.linspace(0, 1, 24)
-    grid_xy = grid_points(steps * (first.shape[1] - 1), steps * (first.shape[0] - 1))
+    grid_xy = points_over(first.shape, 24)
     shown_xy = grid_xy[are_inside(projected(proposal, grid_xy), second.shape)]
     if not len(shown_xy):
         return Refusal.SMALL_OVERLAP

@@ -93,6 +93,10 @@ class SurveyIndex:
         """None if there is no such image."""
         return self._by_name.get(name)
 
+    def totals_of_overlapping(self) -> Totals:
+        """Of the images that overlap another, which cannot be added up one by one."""
+        return Totals(image.result for image in self.images if image.result.overlap_group)
+
     def revision(self, image: IndexedImage | None = None) -> str:
         """Differs after any change to the survey, or to that image."""
         return f"{self.loads}.{(image or self).correction_id}"
@@ -106,11 +110,16 @@ class SurveyIndex:
     def take_corrections(self, folder: ResultFolder) -> None:
         """For a folder that has been held since `update`, so that any change to it is our own."""
         self._run_stamp, database = "", folder.database
-        for correction in database.corrections(self.correction_id):
+        known = self.correction_id
+        for correction in database.corrections(known):
             if (image := self.named(correction.image)) and image.entry.error is None:
                 self._measure(folder, image, _changed_ids(database, image, correction))
                 image.correction_id = correction.correction_id
             self.correction_id = correction.correction_id
+        for name in database.overlaps.changed_since(known) if self.correction_id > known else ():
+            if image := self.named(name):
+                self._measure(folder, image, None)
+                image.correction_id = self.correction_id
         self._run_stamp = _run_stamp(folder)
 
     def forget(self) -> None:

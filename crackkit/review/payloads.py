@@ -10,6 +10,7 @@ from crackkit.imaging.outlines import trace_outlines
 from crackkit.outputs.colours import WidthClasses
 from crackkit.outputs.page import figure
 from crackkit.outputs.settings import OutputSettings
+from crackkit.outputs.wording import counted_here, scale_origin
 from crackkit.review.index import POSSIBLE, IndexedImage, SurveyIndex
 from crackkit.store.folder import ResultFolder
 from crackkit.store.sources import source_of
@@ -17,6 +18,8 @@ from crackkit.structures.category import folded
 from crackkit.structures.defects import Defect, has_sound_width
 from crackkit.structures.records import Correction
 from crackkit.structures.regions import Regions
+from crackkit.structures.results import ImageResult
+from crackkit.structures.sharing import row_name
 
 Json = dict[str, Any]
 
@@ -24,6 +27,7 @@ PAGE_ROWS = 50
 
 _USUAL_CATEGORIES = "crack", "spalling", "rebar", "corrosion", "pothole"
 _HISTORY_ROWS = 30
+_VIEWS_NAMED = 4
 _DONE = {
     "accept": "Accepted",
     "reject": "Rejected",
@@ -55,11 +59,14 @@ def survey_payload(folder: ResultFolder, index: SurveyIndex) -> Json:
     for image in images:
         lengths[image.totals.unit] += image.totals.crack_length
     scaled = [image for image in images if image.totals.scaled]
+    parts = [image.totals for image in images if not image.result.overlap_group]
+    parts.append(index.totals_of_overlapping())
     widest = max(
-        ((image, own[1]) for image in scaled or images if (own := image.totals.widest)),
+        (own for part in parts if (own := part.widest) and (part.scaled or not scaled)),
         key=lambda pair: pair[1].max_width_mm or pair[1].max_width_px or 0,
         default=None,
     )
+    its_image = widest and index.named(widest[0].image)
     named = [*run.get("mask_values", ()), *run.get("added_mask_values", ()), *_USUAL_CATEGORIES]
     latest = folder.database.standing_corrections(most=1)
     return {
@@ -69,11 +76,11 @@ def survey_payload(folder: ResultFolder, index: SurveyIndex) -> Json:
         "photos": len(images),
         "checked": sum(image.is_checked for image in images),
         "unscaled": len(images) - len(scaled),
-        "defects": sum(image.totals.defects for image in images),
+        "defects": sum(part.defects for part in parts),
         "to_check": to_check,
         "possible": len(index.queue) - to_check,
         "length": " + ".join(f"{figure(v)} {unit}" for unit, v in lengths.items() if v) or "0",
-        "widest": widest and _queue_row(*widest),
+        "widest": _queue_row(its_image, widest[1]) if widest and its_image else None,
         "categories": list(dict.fromkeys(named)),
         "undo": _history_row(latest[0], index) if latest else None,
     }
@@ -121,6 +128,7 @@ def image_payload(folder: ResultFolder, index: SurveyIndex, image: IndexedImage)
         for defect in defects:
             if defect.defect_id not in image.rows:
                 row = _defect_row(defect, result.unit, classes)
+                row["facts"] += _other_views(folder, result, defect)
                 image.rows[defect.defect_id] = row | {"is_possible": bool(is_possible)}
     record = database.record(entry.name, only=())
     assert record is not None
@@ -128,7 +136,7 @@ def image_payload(folder: ResultFolder, index: SurveyIndex, image: IndexedImage)
     if result.mm_per_px:
         doubt = result.scale_uncertainty_percent
         within = f" ± {doubt:.1f}%" if doubt else ""
-        scale = f"{result.mm_per_px:.4g} mm per pixel{within} ({result.scale_source})"
+        scale = f"{result.mm_per_px:.4g} mm per pixel{within} ({scale_origin(result)})"
     warnings = [f"The photo is {result.quality}."] * bool(result.quality)
     if source_of(entry) is None:
         warnings.append(
@@ -251,6 +259,19 @@ def _defect_row(defect: Defect, unit: str, classes: WidthClasses) -> Json:
         "gauge_mm": defect.gauge_mm,
         "note": defect.note,
     }
+
+
+def _other_views(folder: ResultFolder, image: ImageResult, defect: Defect) -> list[tuple[str, str]]:
+    """Facts for a defect that other photos show too."""
+    if defect.photo_count == 1 or defect.unique_id is None or image.overlap_group is None:
+        return []
+    rows = folder.database.overlaps.rows_of(defect.unique_id, image.overlap_group)
+    others = [row_name(*row) for row in sorted(rows) if row[0] != image.image]
+    more = f" and {len(others) - _VIEWS_NAMED} more" * (len(others) > _VIEWS_NAMED)
+    return [
+        ("Counted here", counted_here(defect, image.unit)),
+        ("Also seen as", ", ".join(others[:_VIEWS_NAMED]) + more),
+    ]
 
 
 def _history_row(correction: Correction, index: SurveyIndex) -> Json:

@@ -116,6 +116,6 @@ class ReviewSession(SurveyEditor):
     def _opened_view(self, path: Path, is_mosaic: bool) -> AbstractContextManager[View]:
         return nullcontext(self._pictures.of(path, is_mosaic).view())
 
-    def _measure_stored(self, edit: ImageEdit) -> None:
+    def _measure_stored(self, edit: ImageEdit, correction_id: int) -> None:
         self.index.take_corrections(edit.folder)
         self.is_changed = True

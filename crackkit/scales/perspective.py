@@ -1,7 +1,5 @@
 """How far a homography that was fitted to a card holds over the rest of the photo."""
 
-import math
-
 import cv2
 import numpy as np
 
@@ -24,12 +22,18 @@ def view_corners_mm(
 
 
 def fit_uncertainty(corners_mm: np.ndarray, variance_mm2: float, view_mm: np.ndarray) -> float:
-    """Half a 95% interval of the scale, as a share, at the worst of the points `view_mm`.
+    """The greatest of the `scale_errors` at the points `view_mm`."""
+    return float(scale_errors(corners_mm, variance_mm2, view_mm).max())
 
-    The scatter of the corners leaves the tilt a little open, which tells far from the card.
+
+def scale_errors(corners: np.ndarray, variance: float, points: np.ndarray) -> np.ndarray:
+    """Half a 95% interval of a fitted homography's scale at each point, as a share.
+
+    The scatter of the corners leaves the tilt a little open, which tells far from them. All three
+    arguments are in one unit.
     """
-    middle_mm = corners_mm.mean(axis=0)
-    x, y = (corners_mm - middle_mm).T
+    middle = corners.mean(axis=0)
+    x, y = (corners - middle).T
     zero, one = np.zeros_like(x), np.ones_like(x)
     # How the corners move with each of a homography's eight terms.
     moves = np.vstack(
@@ -38,10 +42,10 @@ def fit_uncertainty(corners_mm: np.ndarray, variance_mm2: float, view_mm: np.nda
             np.column_stack([zero, zero, zero, x, y, one, -x * y, -y * y]),
         ]
     )
-    covariance = variance_mm2 * np.linalg.inv(moves.T @ moves)
+    covariance = variance * np.linalg.inv(moves.T @ moves)
     # And how the scale at a point does.
-    changes = np.array([(0.5, 0, 0, 0, 0.5, 0, *(-1.5 * xy)) for xy in view_mm - middle_mm])
-    return 2 * math.sqrt(((changes @ covariance) * changes).sum(axis=1).max())
+    changes = np.array([(0.5, 0, 0, 0, 0.5, 0, *(-1.5 * xy)) for xy in points - middle])
+    return 2 * np.sqrt(((changes @ covariance) * changes).sum(axis=1))
 
 
 def corners_xy(width: float, height: float) -> np.ndarray:

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from crackkit.errors import CrackkitError
+from crackkit.registration import Features
 from crackkit.store import encoding
 from crackkit.store.encoding import FINDING_COLUMNS, as_text
+from crackkit.store.overlap_tables import OverlapTables
 from crackkit.structures.records import Correction, Decisions, Finding, ImageRecord
 from crackkit.structures.regions import Regions
 from crackkit.structures.scale import Scale
@@ -61,12 +63,19 @@ class Entry:
     setting: str = ""
 
 
+def _schema(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.sql").read_text(encoding="utf-8")
+
+
 class Database:
     """Changes become lasting at `commit`.
 
     Args:
         path: The file, which is made if need be.
         is_frozen: Whether it is only to be read, with no lock, from a place that nobody writes to.
+
+    Attributes:
+        overlaps: What it holds of photos that overlap.
 
     Raises:
         CrackkitError: If another program holds it.
@@ -75,12 +84,15 @@ class Database:
     def __init__(self, path: Path, *, is_frozen: bool = False) -> None:
         if is_frozen:
             self.sql = sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)
+            self.overlaps = OverlapTables(self.sql)
+            if not self.sql.execute("PRAGMA table_info(features)").fetchall():  # up to 0.5.0
+                self.sql.executescript(_schema("overlaps").replace("TABLE", "TEMP TABLE"))
             return
         path.parent.mkdir(parents=True, exist_ok=True)
         self.sql = sqlite3.connect(path, timeout=0.2)
+        self.overlaps = OverlapTables(self.sql)
         try:
-            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-            self.sql.executescript(_LOCKED.format(schema))
+            self.sql.executescript(_LOCKED.format(_schema("schema") + _schema("overlaps")))
         except sqlite3.Error as error:
             self.close()
             if error.sqlite_errorname.startswith("SQLITE_BUSY"):
@@ -115,14 +127,18 @@ class Database:
         cells = as_text(entry.name), position, json.dumps(vars(entry)), entry.sha256
         self.sql.execute("REPLACE INTO images VALUES (?, ?, ?, ?, NULL, NULL, NULL)", cells)
         self._delete_findings(entry.name)
+        self.overlaps.forget(entry.name)
         if record is not None:
             self.update(record)
+            if record.features is not None:
+                self.overlaps.add_features(entry.name, record.features)
 
     def update(self, record: ImageRecord, *, with_findings: bool = True) -> None:
         """Store an image's uncorrected record. Its result is then outdated."""
         image = as_text(record.name)
         query = "UPDATE images SET record = ?, result_key = NULL WHERE name = ?"
         self.sql.execute(query, (encoding.record_text(record), image))
+        self.overlaps.mark_due(record.name)
         if with_findings:
             self._delete_findings(record.name)
             self._add_findings(image, 0, record.findings)
@@ -142,6 +158,8 @@ class Database:
     def arrange(self, names: Sequence[str], done: set[str]) -> None:
         """Make these the run's images, in this order. Only those that are `done` keep results."""
         kept = set(map(as_text, names))
+        for name in self.overlaps.are_searched().keys() - done:
+            self.overlaps.forget(name)
         for (name,) in self.sql.execute("SELECT name FROM images").fetchall():
             if name not in kept:
                 self.sql.execute("DELETE FROM images WHERE name = ?", (name,))
@@ -168,7 +186,16 @@ class Database:
             record.specks[json.loads(category)] = encoding.specks_from(*cells)
         if not corrected:
             return record
-        return record.corrected(self.corrections_in_force(name, self._cell("sha256", name), only))
+        decisions = self.corrections_in_force(name, self._cell("sha256", name), only)
+        return self.overlaps.completed(record.corrected(decisions))
+
+    def position(self, name: str) -> int:
+        """An image's place in the tables."""
+        return int(self._cell("position", name))
+
+    def features(self, name: str) -> Features | None:
+        """What registering needs of an image's photo, if the run kept it."""
+        return self.overlaps.features(name)
 
     def defect_ids(self, name: str) -> set[int]:
         """Every id that an image's defects have, or had in a correction."""
@@ -199,10 +226,19 @@ class Database:
         """The uncorrected record of an image that did not fail, without its findings."""
         return encoding.record_from(self._cell("record", name))
 
+    def own_scale(self, name: str) -> Scale | None:
+        """The scale that a person, or else the run, gave to an image that did not fail."""
+        decided = self.corrections_in_force(name, self._cell("sha256", name), ())
+        return decided.scale or self.facts(name).scale
+
     def has_scale(self, entry: Entry) -> bool:
-        """Whether the run, or a person, gave a scale to an image that did not fail."""
-        given = self.facts(entry.name).scale
-        return bool(given or self.corrections_in_force(entry.name, entry.sha256, ()).scale)
+        """Whether an image that did not fail has a scale of its own, or from an overlap."""
+        return bool(self.own_scale(entry.name) or self.overlaps.carried_scale(entry.name))
+
+    def carry_scale(self, name: str, scale: Scale | None) -> None:
+        """Store the scale that an image has from an overlap. A change outdates its result."""
+        if self.overlaps.carry_scale(name, scale):
+            self.sql.execute("UPDATE images SET result_key = NULL WHERE name = ?", (as_text(name),))
 
     def is_checked(self, entry: Entry) -> bool:
         """Whether a person has checked the whole of an image."""
@@ -233,6 +269,7 @@ class Database:
         """Keep whatever JSON can hold, with a key for the settings that it was made with."""
         query = "UPDATE images SET result = ?, result_key = ? WHERE name = ?"
         self.sql.execute(query, (json.dumps(result), key, as_text(name)))
+        self.overlaps.mark_sized(name)
 
     def is_outdated(self, name: str, key: str) -> bool:
         """Whether an image's result was made with other settings, or before a correction."""
@@ -271,6 +308,7 @@ class Database:
         assert added.lastrowid is not None
         self._add_findings(image, added.lastrowid, decided.versions)
         self.sql.execute("UPDATE images SET result_key = NULL WHERE name = ?", (image,))
+        self.overlaps.mark_due(entry.name)
         return added.lastrowid
 
     def corrections(self, after: int = 0) -> list[Correction]:

@@ -17,11 +17,14 @@ from crackkit.structures.traces import STATION, TracedCrack, Traces
 FINDING_COLUMNS = "defect_id, category, status, origin, facts, outline, stations, replaces"
 
 _PLAIN_FACTS = "cut_by_edge", "confidence", "note", "gauge_mm", "mask_value"
-_NOT_IN_RECORD_TEXT = "findings", "specks", "checked", "excluded"
+_NOT_IN_RECORD_TEXT = (
+    *("findings", "specks", "checked", "excluded"),
+    *("features", "overlap_group", "shares"),
+)
 
 
 def record_text(record: ImageRecord) -> str:
-    """As JSON, without its findings, its specks and what only corrections hold."""
+    """As JSON, without its findings, its specks, and what corrections and overlaps add."""
     facts = {k: v for k, v in vars(record).items() if k not in _NOT_IN_RECORD_TEXT}
     return json.dumps(facts | {"scale": record.scale and record.scale.described()})
 

@@ -87,6 +87,27 @@ class Defect(Sizes):
     origin: str | None = None
     note: str | None = None
     gauge_mm: float | None = None
+    unique_id: str | None = None
+    photo_count: int = 1
+    unique_length_px: float | None = None
+    unique_length_mm: float | None = None
+    unique_area_px: float | None = None
+    unique_area_mm2: float | None = None
+
+    def unique_area(self, unit: str) -> float | None:
+        """The part of its area that no other photo's row counts, in the square of `unit`."""
+        return self.unique_area_mm2 if unit == "mm" else self.unique_area_px
+
+    def count_part(self, part: float) -> None:
+        """Set the `unique_` sizes to that share of the whole ones."""
+        for name in ("length_px", "length_mm", "area_px", "area_mm2"):
+            if (size := getattr(self, name)) is not None:
+                setattr(self, f"unique_{name}", size if part == 1 else size * part)
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether other photos' rows count all of it."""
+        return self.photo_count > 1 and not (self.unique_length_px or self.unique_area_px)
 
     def marked_xy(self) -> tuple[float, float]:
         """A crack's widest point, or else the middle of the box."""
@@ -135,3 +156,5 @@ class BandLength:
     width_band: str
     length_mm: float | None
     length_px: float
+    unique_length_mm: float | None
+    unique_length_px: float

@@ -9,6 +9,7 @@ import numpy as np
 from crackkit.structures.defects import Measurement
 from crackkit.structures.regions import Regions
 from crackkit.structures.scale import Scale
+from crackkit.structures.sharing import Share, row_name
 from crackkit.structures.traces import Traces
 
 Status = Literal["found", "possible", "rejected"]
@@ -111,6 +112,10 @@ class ImageRecord:
         migrated: What a release that stored no traces said of the image, if it comes from one.
         checked: Whether a person has checked the whole image.
         excluded: The part that a person shut out. What lies mostly there is `rejected`.
+        scale_failure: Why the run's source of scale gave it none. An overlapping photo still may.
+        features: What registering needs of its photo, on its way into the store.
+        overlap_group: The first image of those that it is joined to by overlaps, if there are any.
+        shares: By id, its part in the defects that other photos show too.
     """
 
     name: str
@@ -130,6 +135,34 @@ class ImageRecord:
     migrated: dict[str, Any] | None = None
     checked: bool = False
     excluded: Regions | None = None
+    scale_failure: str | None = None
+    features: bytes | None = None
+    overlap_group: str | None = None
+    shares: dict[int, Share] = field(default_factory=dict)
+
+    def unique_id(self, defect_id: int) -> str:
+        """The id that one of its defects has in every photo that shows it."""
+        share = self.shares.get(defect_id)
+        return share.unique_id if share else row_name(self.name, defect_id)
+
+    def listed(self, min_area_px: int) -> list[Finding]:
+        """The findings that get a row in a table, found or possible, by rising id."""
+        listed = (finding for finding in self.findings if self._is_listed(finding, min_area_px))
+        return sorted(listed, key=lambda finding: finding.defect_id)
+
+    def _is_listed(self, finding: Finding, min_area_px: int) -> bool:
+        outline = finding.outline
+        if finding.status == "rejected" or finding.origin == "person" or not outline.count:
+            return finding.status != "rejected"
+        if min_area_px > 1 and outline.areas_px()[0] < min_area_px:
+            return False
+        if self.scale is None or (card_xy := self.scale.covered_xy) is None:
+            return True
+        # A printed target that was named only after the inspection may have been outlined itself.
+        edges_xy = np.roll(card_xy, -1, axis=0) - card_xy
+        offsets_xy = outline.run_middles_xy()[:, None] - card_xy
+        sides = np.sign(edges_xy[:, 0] * offsets_xy[..., 1] - edges_xy[:, 1] * offsets_xy[..., 0])
+        return bool(np.mean(abs(sides.sum(axis=1)) == len(card_xy)) < 0.5)
 
     def corrected(self, decisions: "Decisions") -> "ImageRecord":
         """With people's versions in place of the findings with their ids, and all else they set."""

@@ -1,7 +1,7 @@
 """What a run returns."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -45,6 +45,8 @@ class ImageResult:
     possible: list[Defect] = field(default_factory=list)
     checked: bool = False  # whether a person has checked the whole image
     excluded_percent: float | None = None  # the share of it that a person shut out
+    overlap_group: str | None = None  # the first of the images that it is joined to by overlaps
+    scale_from: str | None = None  # the overlapping photo whose scale it took
 
     @property
     def status(self) -> str:
@@ -70,6 +72,45 @@ class ImageResult:
                 totals[name] = combine(values or [0]) if known and not unmeasured else None
         return totals
 
+    def unique_totals(self) -> dict[str, float | None]:
+        """The parts of its `totals` of length and area that no other photo counts."""
+        return {
+            f"unique_{name}": total and sum(getattr(d, f"unique_{name}") or 0 for d in self.defects)
+            for name, total in self.totals().items()
+            if not name.startswith("max_")
+        }
+
+
+class Leads:
+    """Of each defect that several photos show, the row that stands for it in counts and widths.
+
+    Attributes:
+        rows: By `unique_id`, the row with its image.
+    """
+
+    def __init__(self) -> None:
+        self.rows: dict[str | None, tuple[ImageResult, Defect]] = {}
+
+    def changes(self, image: ImageResult) -> Iterator[tuple[int, ImageResult, Defect]]:
+        """Take an image in. Yields 1 with each row that now stands, and -1 with each ousted one."""
+        for defect in image.defects:
+            if defect.photo_count > 1:
+                if earlier := self.rows.get(defect.unique_id):
+                    if _standing(*earlier) >= _standing(image, defect):
+                        continue
+                    yield -1, *earlier
+                self.rows[defect.unique_id] = image, defect
+            yield 1, image, defect
+
+
+def _standing(image: ImageResult, defect: Defect) -> tuple[bool, bool, float]:
+    """The widest reading leads. A poorer view's must be wider by more than its own error."""
+    if not has_sound_width(defect):
+        return image.unit == "mm", False, defect.unique_area_px or 0
+    width, error = (getattr(defect, f"max_width_{k}{image.unit}") for k in ("", "uncertainty_"))
+    doubt = width if defect.width_is_upper_bound else error or 0
+    return image.unit == "mm", True, width - doubt * defect.is_repeat
+
 
 @dataclass
 class AreaTotal:
@@ -81,9 +122,10 @@ class AreaTotal:
 
 class Totals:
     """Of a run, gathered an image at a time. If any image has a scale, those without are left
-    out of the length, the areas and the widest.
+    out of the length, the areas and the widest. What several photos show counts once.
 
     Attributes:
+        overlapping: The images that overlap another.
         possible: How many possible defects there are. They are in no other figure.
         only_possible: The images that have possible defects and no others.
         checked: The images that a person has checked whole.
@@ -101,8 +143,12 @@ class Totals:
         self.area_categories: dict[str, AreaTotal] = defaultdict(AreaTotal)
         self.kept_files: list[str] = []  # that the user changed, and that were left as they are
         self.old_pictures: list[str] = []  # images that could not be drawn again without the photo
+        self.overlapping = 0
         self._lengths = {"px": 0.0, "mm": 0.0}
-        self._widest: dict[str, tuple[float, ImageResult, Defect]] = {}
+        self._repeated_lengths = {"px": 0.0, "mm": 0.0}
+        self._widest: dict[str, tuple[ImageResult, Defect]] = {}  # of those seen once
+        self._leads = Leads()
+        self._confirmed_ids: set[str | None] = set()
         for image in images:
             self.add(image)
 
@@ -114,7 +160,7 @@ class Totals:
         unit = image.unit
         self.examined += 1
         self.with_defects += bool(image.defects)
-        self.defects += len(image.defects)
+        self.overlapping += image.overlap_group is not None
         self.doubtful += bool(image.quality)
         self.scaled += unit == "mm"
         self.possible += len(image.possible)
@@ -122,16 +168,32 @@ class Totals:
         self.checked += image.checked
         self.partly_excluded += image.excluded_percent is not None
         for defect in image.defects:
-            self.confirmed += defect.origin == "person"
-            self._lengths[unit] += getattr(defect, f"length_{unit}") or 0
-            width = getattr(defect, f"max_width_{unit}")
-            if has_sound_width(defect) and width > self._widest.get(unit, (0,))[0]:
-                self._widest[unit] = width, image, defect
-            self.unmeasured += defect.mean_width_px is not None and not has_sound_width(defect)
+            if defect.origin == "person":
+                self._confirmed_ids.add(defect.unique_id)
+            unique = getattr(defect, f"unique_length_{unit}") or 0
+            self._lengths[unit] += unique
+            self._repeated_lengths[unit] += (getattr(defect, f"length_{unit}") or 0) - unique
             if defect.perimeter_px is not None:
-                total = self.area_categories[defect.category]
-                total.count += 1
-                total.areas[unit] += defect.area(unit) or 0
+                self.area_categories[defect.category].areas[unit] += defect.unique_area(unit) or 0
+            if defect.photo_count == 1 and _width((image, defect)) > _width(self._widest.get(unit)):
+                self._widest[unit] = image, defect
+        self.confirmed = len(self._confirmed_ids)
+        for sign, _, defect in self._leads.changes(image):
+            self.defects += sign
+            is_unmeasured = defect.mean_width_px is not None and not has_sound_width(defect)
+            self.unmeasured += sign * is_unmeasured
+            if defect.perimeter_px is not None:
+                self.area_categories[defect.category].count += sign
+
+    @property
+    def repeated(self) -> int:
+        """How many of the defects several photos show."""
+        return len(self._leads.rows)
+
+    @property
+    def repeated_length(self) -> float:
+        """What the rows' lengths add up to beyond `crack_length`."""
+        return self._repeated_lengths[self.unit]
 
     @property
     def unit(self) -> str:
@@ -146,7 +208,13 @@ class Totals:
     @property
     def widest(self) -> tuple[ImageResult, Defect] | None:
         """The widest crack and its image. Widths from poor photos do not count."""
-        return self._widest[self.unit][1:] if self.unit in self._widest else None
+        leads = (row for row in self._leads.rows.values() if row[0].unit == self.unit)
+        return max([self._widest.get(self.unit), *leads], key=_width)
+
+
+def _width(row: tuple[ImageResult, Defect] | None) -> float:
+    """A crack's greatest width in its image's unit; 0 if there is none that can be trusted."""
+    return getattr(row[1], f"max_width_{row[0].unit}") if row and has_sound_width(row[1]) else 0
 
 
 @dataclass
@@ -170,7 +238,7 @@ class Survey:
 
     @property
     def defects(self) -> list[Defect]:
-        """Of all images."""
+        """Of all images. A defect that several show has a row in each, with one `unique_id`."""
         return [defect for image in self.images for defect in image.defects]
 
     @property
@@ -194,7 +262,7 @@ class Survey:
         return Totals(self.images).unit
 
     def crack_length(self) -> float:
-        """Of all images, in `unit`."""
+        """Of all images, in `unit`. A stretch that several show counts once."""
         return Totals(self.images).crack_length
 
     def widest(self) -> tuple[ImageResult, Defect] | None:

@@ -19,6 +19,7 @@ class Scale:
     mm_per_px: float  # under perspective, as it is at the target
     covered_xy: np.ndarray | None = None  # the outline of a target that hides the surface
     relative_uncertainty: float = 0.0  # half a 95% interval, as a share of the scale
+    carried_from: str | None = None  # the photo whose scale it is, if that is an overlapping one
 
     @classmethod
     def uniform(

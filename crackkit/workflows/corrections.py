@@ -14,6 +14,7 @@ from crackkit.errors import CrackkitError
 from crackkit.io.views import View, opened_view
 from crackkit.outputs.settings import OutputSettings
 from crackkit.outputs.sized import size_image
+from crackkit.overlaps.counting import count_once
 from crackkit.scales.rectangle import rectangle_scale
 from crackkit.scales.ruler import ruler_scale
 from crackkit.store.folder import ResultFolder, opened_folder
@@ -254,10 +255,11 @@ class SurveyEditor(ABC):
         edit.folder.require_writable()
         database = edit.folder.database
         correction_id = database.correct(edit.entry, action, decided, undoes, remembered)
-        self._measure_stored(edit)
+        count_once(edit.folder, scales_stay=decided.scale is None and undoes is None)
+        self._measure_stored(edit, correction_id)
         database.commit()
         return correction_id
 
     @abstractmethod
-    def _measure_stored(self, edit: ImageEdit) -> None:
+    def _measure_stored(self, edit: ImageEdit, correction_id: int) -> None:
         """Called before the commit, so that nothing is stored that cannot be measured."""

@@ -14,6 +14,7 @@ from crackkit.io.exif import read_time_and_position
 from crackkit.measure.findings import as_findings
 from crackkit.measure.masks import require_countable
 from crackkit.measure.tracing import trace_cracks
+from crackkit.registration import extract_features
 from crackkit.scales.source import Photo
 from crackkit.store.numbering import Numbered, number
 from crackkit.structures.category import is_crack
@@ -35,15 +36,19 @@ def new_record(
     record = ImageRecord(
         name=name,
         shape=shape,
-        scale=options.scale_of(scale_name, photo),
         scale_name=scale_name,
         has_photo=photo is not None,
         data_px=shape[0] * shape[1],
     )
     if photo is None:
-        return record
-    taken, place = read_time_and_position(photo.path)
-    return replace(record, quality=photo_quality(photo.rgb), position=place, taken=taken)
+        return replace(record, scale=options.scale_of(scale_name, None))
+    record.scale, record.scale_failure = options.scale_or_failure(scale_name, photo)
+    record.taken, record.position = read_time_and_position(photo.path)
+    record.quality, record.features = (
+        photo_quality(photo.rgb),
+        extract_features(photo.rgb).to_bytes(),
+    )
+    return record
 
 
 def off_target(own: Detections, record: ImageRecord) -> Detections:

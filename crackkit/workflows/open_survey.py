@@ -95,6 +95,9 @@ class StoredSurvey(Survey, SurveyEditor):
                     imported.images.append(name)
         return imported
 
-    def _measure_stored(self, edit: ImageEdit) -> None:
-        result = size_image(edit.whole(), OutputSettings.of(edit.folder.run)).result
-        self.images[:] = (result if old.image == result.image else old for old in self.images)
+    def _measure_stored(self, edit: ImageEdit, correction_id: int) -> None:
+        database, settings = edit.folder.database, OutputSettings.of(edit.folder.run)
+        names = {edit.entry.name, *database.overlaps.changed_since(correction_id - 1)}
+        records = filter(None, map(database.record, names))
+        results = {record.name: size_image(record, settings).result for record in records}
+        self.images[:] = (results.get(old.image, old) for old in self.images)

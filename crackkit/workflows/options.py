@@ -83,6 +83,13 @@ class Options:
         uncertainty = math.hypot(scale.relative_uncertainty, self.scale_error_percent / 100)
         return replace(scale, relative_uncertainty=uncertainty)
 
+    def scale_or_failure(self, name: str, photo: Photo | None) -> tuple[Scale | None, str | None]:
+        """As `scale_of`, or why there is none, for a photo that may yet take another's scale."""
+        try:
+            return self.scale_of(name, photo), None
+        except CrackkitError as error:
+            return None, str(error)
+
     def _source_scale(self, name: str, photo: Photo | None, own: Scale | None) -> Scale | None:
         if self.scale is None or (own is not None and not self.scale.covers_mosaic(name)):
             if own is None:

@@ -24,6 +24,7 @@ from crackkit.outputs.details import (
 )
 from crackkit.outputs.settings import LABEL_OUTPUTS, OutputSettings, label_outputs
 from crackkit.outputs.survey import write_survey
+from crackkit.overlaps.counting import count_once
 from crackkit.scales.source import Photo
 from crackkit.store.database import Entry
 from crackkit.store.folder import ResultFolder, opened_folder
@@ -31,6 +32,7 @@ from crackkit.store.run_file import FORMAT_VERSION, is_survey, outputs_of
 from crackkit.store.sources import relocate, source_of
 from crackkit.structures.records import ImageRecord
 from crackkit.structures.results import Totals
+from crackkit.workflows.finishing import unscaled
 from crackkit.workflows.options import Options
 from crackkit.workflows.retracing import traced_findings
 
@@ -165,6 +167,10 @@ def _change_settings(
     if labels and run["command"] != "inspect":
         raise CrackkitError(f"{folder.path} was measured from labels, so it has them already.")
     entries = [entry for entry in database.entries() if entry.error is None]
+    if options.scale and "road" in run:
+        raise CrackkitError(
+            "A road's scale comes from its camera. Run `crackkit road` again with --overwrite."
+        )
     if options.scale:
         records = {entry.name: database.facts(entry.name) for entry in entries}
         paths = {records[e.name].scale_name: Path(e.source or e.name) for e in entries}
@@ -174,6 +180,13 @@ def _change_settings(
     if settings["min_area_px"] < was["min_area_px"]:
         for entry in entries:
             _promote_specks(folder, entry, settings)
+    if settings["min_area_px"] != was["min_area_px"]:
+        for entry in entries:
+            database.overlaps.mark_due(entry.name)
+    folder.run = run | {"settings": settings}
+    count_once(folder)
+    for _, failure in unscaled(database) if options.scale else ():
+        raise CrackkitError(failure)
     if "bands" in chosen and not all(_have_scales(folder)):
         raise CrackkitError("Width bands are in millimetres. Give a scale, such as --mm-per-px.")
     editable = sorted({*run.get("editable_outputs", ()), *label_outputs(labels)})
@@ -198,7 +211,10 @@ def _rescale(folder: ResultFolder, entry: Entry, record: ImageRecord, options: O
                 "changed. Name the photos' folder with --photos."
             )
         photo = Photo(path, read_photo(path))
-    record.scale = options.scale_of(record.scale_name, photo, own)
+    if record.is_mosaic:
+        record.scale = options.scale_of(record.scale_name, None, own)
+    else:
+        record.scale, record.scale_failure = options.scale_or_failure(record.scale_name, photo)
     folder.database.update(record, with_findings=False)
     folder.database.set_entry(replace(entry, setting=options.setting_of(record.scale_name)))
 

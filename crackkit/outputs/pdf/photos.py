@@ -160,10 +160,12 @@ class PhotoPages:
                     text(band, "cell"),
                 ]
             )
-            for part in textwrap.wrap(defect.note or "", _NOTE_PART):
+            remarks = textwrap.wrap(wording.repeat_note(defect, unit) or "", _NOTE_PART)
+            remarks += [f"Note: {part}" for part in textwrap.wrap(defect.note or "", _NOTE_PART)]
+            for remark in remarks:
                 commands.append(("SPAN", (1, len(rows) + 1), (-1, len(rows) + 1)))
                 commands.append(("LINEBELOW", (0, len(rows)), (-1, len(rows)), 1, "white"))
-                rows.append(["", text(f"Note: {part}", "cell"), *[""] * (len(columns) - 2)])
+                rows.append(["", text(remark, "cell"), *[""] * (len(columns) - 2)])
         return table(columns, rows, *commands)
 
     def _close_ups(

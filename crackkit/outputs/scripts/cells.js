@@ -32,6 +32,7 @@ function width(defect, which) {
 }
 
 const gauge = (defect) => defect.gauge != null && element("small", { class: "gauge" }, `gauge ${figure(defect.gauge)} mm`);
+const repeatNote = (defect) => !!defect.repeatNote && element("div", { class: "quiet repeat" }, defect.repeatNote);
 const swatch = (band) => element("i", { class: "swatch", style: `background: ${band.colour}` });
 const bandLabel = (band) => element("span", { class: "band" }, swatch(band), band.name);
 const bandOf = (defect) =>

@@ -3,7 +3,7 @@
 const DEFECT_FIELDS = [
   "id", "kind", "category", "band", "area", "length", "mean", "max", "meanDoubt", "maxDoubt",
   "breakOut", "longest", "shortest", "confidence", "gauge", "isBound", "isCut", "isChecked",
-  "source", "quality", "note", "x", "y", "profile",
+  "source", "quality", "note", "uniqueId", "uniqueLength", "repeatNote", "x", "y", "profile",
 ];
 const TIERS = ["defects", "possible"];
 

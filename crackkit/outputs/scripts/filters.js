@@ -20,8 +20,8 @@ function showSelection(chosen) {
       element(
         "div", { class: "totals" },
         tile(whole(new Set(defects.map((defect) => defect.image)).size), "images with such defects"),
-        tile(whole(defects.length), "defects"),
-        tile(`${figure(inUnit.reduce((sum, defect) => sum + (defect.length ?? 0), 0))} ${setUp.unit}`, "of crack"),
+        tile(whole(new Set(defects.map((defect) => defect.uniqueId ?? defect)).size), "defects"),
+        tile(`${figure(inUnit.reduce((sum, defect) => sum + (defect.uniqueLength ?? defect.length ?? 0), 0))} ${setUp.unit}`, "of crack"),
         widest && tile([width(widest, "max"), ` ${setUp.unit}`], `at the widest, in ${widest.image.name}`),
       ),
     ],
@@ -30,9 +30,10 @@ function showSelection(chosen) {
 
 function applyFilters() {
   const text = folded(search.value.trim());
+  const isNamed = (defect) =>
+    defect.image.text.includes(text) || foldedKinds.get(defect.kind).includes(text) || (!!defect.uniqueId && folded(defect.uniqueId) === text);
   const chosen = new Set(bands.filter((_, k) => boxes[k].checked));
-  showing.passes = (defect) =>
-    (!chosen.size || chosen.has(defect.band)) && (defect.image.text.includes(text) || foldedKinds.get(defect.kind).includes(text));
+  showing.passes = (defect) => (!chosen.size || chosen.has(defect.band)) && isNamed(defect);
   for (const tier of TIERS) {
     lists[tier].shown = all[tier].filter(showing.passes);
     sortList(tier);

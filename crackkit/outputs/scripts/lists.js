@@ -8,7 +8,7 @@ const sized = (defect, shown, power = "") =>
   defect.image.unit === setUp.unit || shown === "–" ? shown : [shown, ` ${defect.image.unit}${power}`];
 // Sizes in pixels cannot be ranked among those in millimetres.
 const size = (field) => (defect) => (defect.image.unit === setUp.unit ? defect[field] : null);
-const kindCell = (d) => [d.kind, !!d.isCut && element("small", {}, "\u00a0(cut)"), defectMarks(d), !!d.note && element("div", { class: "note" }, d.note)];
+const kindCell = (d) => [d.kind, !!d.isCut && element("small", {}, "\u00a0(cut)"), defectMarks(d), repeatNote(d), !!d.note && element("div", { class: "note" }, d.note)];
 // A column of the class `more` is left out on paper and on a phone, and one of `wide` on a phone.
 const COLUMNS = {
   image: { title: "Image", style: "text name", key: (d) => d.image.order, cell: (d) => element("button", {}, d.image.name) },

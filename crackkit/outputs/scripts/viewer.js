@@ -66,6 +66,7 @@ function panelOf(defect) {
     element("button", { type: "button" }, `${defect.id}. ${defect.kind}`), " ",
     (defect.mean != null || defect.isPossible) && bandOf(defect), defectMarks(defect),
     element("div", {}, sizes(defect), gauge(defect)),
+    repeatNote(defect),
     !!defect.note && element("div", { class: "note" }, defect.note),
     defect.breakOut > defect.max && element("div", { class: "quiet" }, `Local break-out of ${figure(defect.breakOut)} ${unit}`),
     defect.confidence != null && element("div", { class: "quiet" }, `Confidence ${defect.confidence.toFixed(2)}`),

@@ -1,0 +1,83 @@
+"""Keeping the shares, the ids and the carried scales of overlapping photos up to date."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from crackkit.overlaps.carried_scales import carried_scales
+from crackkit.overlaps.repeats import PhotoView, find_repeats
+from crackkit.overlaps.routes import Network
+from crackkit.store.database import Database
+from crackkit.store.folder import ResultFolder
+from crackkit.structures.links import linked_groups
+from crackkit.structures.sharing import Row, row_name
+
+_VIEWS_HELD = 64
+
+
+def count_once(folder: ResultFolder, *, scales_stay: bool = False) -> None:
+    """Count again round the photos whose defects have changed. Nothing is committed.
+
+    Args:
+        folder: The survey.
+        scales_stay: Whether no scale can have changed, which saves going through whole groups.
+    """
+    database, tables = folder.database, folder.database.overlaps
+    network, due = Network(tables), _take_due(database)
+    for group in [] if scales_stay else due:
+        _carry_scales(database, network, tables.members(group))
+    for group, names in _take_due(database).items():
+        due[group] |= names
+
+    @lru_cache(_VIEWS_HELD)
+    def view(name: str) -> PhotoView:
+        record, placing = database.record(name), tables.placing(name)
+        assert record is not None and placing is not None  # noqa: PT018
+        listed = record.listed(folder.run["settings"]["min_area_px"])
+        record = replace(record, findings=[f for f in listed if f.status == "found"], specks={})
+        return PhotoView(record, placing.fineness, database.position(name))
+
+    for group, names in due.items():
+        unchanged = set(tables.members(group)) - names
+        affected = names | {a for (a, _), (b, _) in tables.repeats(group) if b not in unchanged}
+        if unchanged:
+            affected |= {other for name in names for other, _ in network.overlapping(name)}
+        for name in sorted(affected, key=database.position):
+            routes = network.overlapping(name) if view(name).samples else ()
+            others = ((view(other), route) for other, route in routes)
+            tables.set_repeats(name, find_repeats(view(name), others))
+        tables.set_ids(
+            group, _unique_ids(tables.repeats(group), lru_cache(None)(database.position))
+        )
+
+
+def _take_due(database: Database) -> dict[str, set[str]]:
+    by_group = defaultdict(set)
+    for name in database.overlaps.take_due():
+        if placing := database.overlaps.placing(name):
+            by_group[placing.group].add(name)
+    return by_group
+
+
+def _carry_scales(database: Database, network: Network, members: Collection[str]) -> None:
+    known = {name: scale for name in members if (scale := database.own_scale(name))}
+    carried = dict(carried_scales(network, known)) if len(known) < len(members) else {}
+    for name in members:
+        database.carry_scale(name, carried.get(name))
+
+
+def _unique_ids(
+    pairs: Sequence[tuple[Row, Row]], position_of: Callable[[str], int]
+) -> Mapping[Row, tuple[str, int]]:
+    """For each row in the pairs, its defect's id and the number of photos that show that."""
+    rows = sorted({row for pair in pairs for row in pair}, key=lambda r: (position_of(r[0]), r[1]))
+    number_of = {row: k for k, row in enumerate(rows)}
+    links = np.array([[number_of[row] for row in pair] for pair in pairs], int).reshape(-1, 2)
+    defects = defaultdict(list)
+    for row, defect in zip(rows, linked_groups(len(rows), links.T)[1].tolist(), strict=True):
+        defects[defect].append(row)
+    facts = {k: (row_name(*own[0]), len({row[0] for row in own})) for k, own in defects.items()}
+    return {row: facts[k] for k, own in defects.items() for row in own}
