@@ -1,4 +1,4 @@
-"""Turn LabelMe, COCO, YOLO, mask or class folders into COCO files to train on."""
+"""Turn label files, masks or class folders into COCO files to train on."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 

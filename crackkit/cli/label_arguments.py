@@ -15,7 +15,9 @@ def add_reading_arguments(parser: ArgumentParser, classes_help: str) -> None:
     group = parser.add_argument_group("reading labels")
     group.add_argument("--photos", type=Path, metavar="DIR", help="if they are kept elsewhere")
     group.add_argument(
-        "--layout", choices=("json", "yolo", "masks", "classes"), help="if it is not recognised"
+        "--layout",
+        choices=("json", "yolo", "masks", "xml", "classes"),
+        help="if it is not recognised",
     )
     for option, metavar, text in (
         ("--mask-class", "NAME=VALUE", "a class's grey level or #rrggbb colour in mask images"),
@@ -43,6 +45,9 @@ def add_source_arguments(parser: ArgumentParser, classes_help: str) -> None:
         "--without-photos", action="store_true", help="keep labels whose photos are missing"
     )
     parser.add_argument(
+        "--keep-boxes", action="store_true", help="keep boxes among outlines, for screening"
+    )
+    parser.add_argument(
         "--group-by",
         default="name",
         metavar="RULE",
@@ -64,6 +69,7 @@ def reading(args: Namespace) -> Reading:
         classes=args.classes,
         keep_unlabelled=args.keep_unlabelled,
         without_photos=getattr(args, "without_photos", True),
+        keep_boxes=getattr(args, "keep_boxes", False),
     )
 
 

@@ -1,4 +1,4 @@
-"""Measure the defects in mask images, COCO files and LabelMe files."""
+"""Measure the defects in mask images and label files."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path

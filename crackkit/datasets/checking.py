@@ -16,12 +16,12 @@ from crackkit.datasets.contact_sheet import (
     labelled_picture,
 )
 from crackkit.datasets.examples import Reading
-from crackkit.datasets.folder_names import SPLITS
 from crackkit.datasets.groups import SceneGroups, group_rule
 from crackkit.datasets.review import Review, ReviewedImage
 from crackkit.datasets.sources import find_labels
 from crackkit.datasets.summary import SplitCounts, Summary
 from crackkit.formats.drawing import Drawing
+from crackkit.formats.folder_names import SPLITS
 from crackkit.io.files import replacing
 from crackkit.io.previews import read_preview
 

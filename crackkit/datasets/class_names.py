@@ -10,6 +10,7 @@ from crackkit.datasets.examples import Problem, Reading, counted, some_of
 from crackkit.formats.drawing import IGNORE, Drawing
 from crackkit.formats.labels import category_name
 from crackkit.structures.category import folded
+from crackkit.structures.sound_names import means_sound
 
 _MOST_COMPARED = 200
 
@@ -33,6 +34,7 @@ class Classes:
             self._spellings.setdefault(folded(name), name)
         self._seen: Counter[str] = Counter()
         self._merged: dict[str, str] = {}
+        self._sound: set[str] = set()
         self._unlisted: dict[str, Counter[str]] = {}  # in which files, and how often
 
     def choose(self, drawing: Drawing, file: str, *, may_be_whole: bool) -> Counter[str] | None:
@@ -48,7 +50,11 @@ class Classes:
         """
         self._seen.update({i.category for i in drawing.instances} | {drawing.class_name or IGNORE})
         renamed = [replace(i, category=self._renamed(i.category)) for i in drawing.instances]
-        drawing.instances = [i for i in renamed if self._is_listed(i.category, file)]
+        sound = {i.category for i in renamed if means_sound(i.category)} - {*(self._wanted or ())}
+        self._sound |= sound
+        drawing.instances = [
+            i for i in renamed if i.category not in sound and self._is_listed(i.category, file)
+        ]
         if drawing.class_name is not None:
             drawing.class_name = name = self._renamed(drawing.class_name)
             if may_be_whole and not renamed:
@@ -65,7 +71,8 @@ class Classes:
         held = set(map(folded, [*self._seen, *declared]))
         declared = [name for name in dict.fromkeys(map(self._renamed, declared)) if name != IGNORE]
         ordered = [name for name in declared if name in used] + sorted({*used} - {*declared})
-        self.names = list(self._wanted or ordered or declared or ["crack"])
+        defects = [name for name in declared if not means_sound(name)]
+        self.names = list(self._wanted or ordered or defects or ["crack"])
         known = some_of(sorted(self._seen.keys() - {IGNORE}), 20) or "none"
         texts = [
             f"Nothing is labelled {name!r}, so it is not renamed. The classes are: {known}."
@@ -75,7 +82,11 @@ class Classes:
         texts += [
             f"Nothing is labelled {name!r}. Check its spelling, or label some."
             for name in self._wanted or declared
-            if name not in used and used
+            if name not in used and name not in self._sound and used
+        ]
+        texts += [
+            f"What is outlined as {name!r} is taken as sound. If it is a defect, use --rename."
+            for name in sorted(self._sound)
         ]
         texts += [
             f"The class {name!r} is taken as {first!r}. To choose the spelling, use --rename."

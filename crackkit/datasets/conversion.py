@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from crackkit.datasets.examples import LabelSet, Problem, Reading
-from crackkit.datasets.folder_names import SPLITS
 from crackkit.datasets.groups import SceneGroups, group_rule
 from crackkit.datasets.review import Review, ReviewedImage
 from crackkit.datasets.sources import find_labels
@@ -17,6 +16,7 @@ from crackkit.datasets.summary import SplitCounts, Summary
 from crackkit.errors import CrackkitError
 from crackkit.formats.coco import write_drawings
 from crackkit.formats.drawing import Drawing
+from crackkit.formats.folder_names import SPLITS
 from crackkit.io.files import replacing
 
 _SUFFIX_OF_START = {b"\xff\xd8": ".jpg", b"\x89P": ".png", b"BM": ".bmp", b"RI": ".webp"}
@@ -65,9 +65,9 @@ def convert(
     replaced = _files_to_replace(out, review.found, overwrite)
     # Splits are known only when all is read, so the labels wait on disk.
     with tempfile.TemporaryFile() as waiting:
-        offsets = []
-        for _, drawing in review.read(progress=progress):
-            offsets.append(waiting.tell())
+        offsets = {}
+        for entry, drawing in review.read(progress=progress):
+            offsets[id(entry.example)] = waiting.tell()
             pickle.dump(drawing, waiting)
         entries, classes = review.entries, review.classes
         if not entries:
@@ -77,7 +77,8 @@ def convert(
         splits = splitting.splits(entries, groups.of_image)
         files = splitting.files(entries, groups.of_image, splits)
         for name, images in files.items():
-            drawings = _drawings(waiting, [(entries[k], offsets[k]) for k in images], out)
+            places = [(entries[k], offsets[id(entries[k].example)]) for k in images]
+            drawings = _drawings(waiting, places, out)
             write_drawings(out / f"{name}.json", drawings, classes.names)
     for path in replaced - {out / f"{name}.json" for name in files}:
         path.unlink()
@@ -85,7 +86,8 @@ def convert(
     if folds:
         splits = ["test" if name == "test" else "folds" for name in splits]
     problems = review.problems + classes.warnings + groups.leaks(splits)
-    problems += [*classes.unlisted_as_warnings(), *_warnings(classes.names, counts, groups.count)]
+    problems += [*classes.unlisted_as_warnings(), *_missing_splits(counts, groups.count)]
+    problems += splitting.missing_classes(entries, groups.of_image, files)
     summary = Summary(out, review.found.layout, classes.names, counts, groups.count, problems)
     summary.write_problems()
     return summary
@@ -123,22 +125,13 @@ def _drawings(
         yield photo, pickle.load(waiting)
 
 
-def _warnings(
-    class_names: list[str], counts: dict[str, SplitCounts], group_count: int
-) -> list[Problem]:
-    texts = []
-    if "train" in counts:
-        if group_count == 1:
-            texts.append(
-                "There is no val or test: by their names or looks, all the images show one scene. "
-                "Label others, or add --group-by file if their names mislead."
-            )
-        elif "val" not in counts:
-            texts.append("There is no val to choose a model by. Carve one with --val-share 0.15.")
-        texts += [
-            f"No training image shows {name!r}. Label more of it, or leave it out with --classes."
-            for name in class_names
-            if not counts["train"].instances[name]
-            and any(c.instances[name] for c in counts.values())
-        ]
-    return [Problem(text, is_error=False) for text in texts]
+def _missing_splits(counts: dict[str, SplitCounts], group_count: int) -> Iterator[Problem]:
+    if "train" in counts and group_count == 1:
+        yield Problem(
+            "There is no val or test: by their names or looks, all the images show one scene. "
+            "Label others, or add --group-by file if their names mislead.",
+            is_error=False,
+        )
+    elif "train" in counts and "val" not in counts:
+        text = "There is no val to choose a model by. Carve one with --val-share 0.15."
+        yield Problem(text, is_error=False)

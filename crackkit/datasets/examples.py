@@ -32,12 +32,14 @@ class LabelSet:
         examples: The labelled images.
         class_names: As the source declares them.
         problems: Those found while listing it.
+        broken_files: The label files that those report as unreadable.
     """
 
     layout: str
     examples: list[LabelledImage] = field(default_factory=list)
     class_names: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    broken_files: set[Path] = field(default_factory=set)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,12 +48,13 @@ class Reading:
 
     Attributes:
         photos: The folder of the photos, if they are not with their labels.
-        layout: `json`, `yolo`, `masks` or `classes`. By default they are tried in that order.
+        layout: `json`, `yolo`, `masks`, `xml` or `classes`. By default, tried in that order.
         mask_classes: Each class's value in the masks: a grey level, or `#rrggbb`.
         rename: New class names by old. Classes that get one name are merged.
         classes: The classes to keep, in this order. By default, all.
         keep_unlabelled: Whether photos without a label file count as free of defects.
         without_photos: Whether to keep labels whose photos are missing.
+        keep_boxes: Whether to keep photos with boxes in a set that also has outlines.
     """
 
     photos: str | Path | None = None
@@ -61,6 +64,7 @@ class Reading:
     classes: Sequence[str] | None = None
     keep_unlabelled: bool = False
     without_photos: bool = False
+    keep_boxes: bool = False
 
 
 def some_of(names: Sequence[object], most: int = 3) -> str:

@@ -22,6 +22,8 @@ _COPY_ENDING = re.compile(
 _NUMBERED_ENDING = re.compile(r"(.*\d.*?)[-_ ]\d{1,4}$|(.*\d{3})[a-z]$")
 _CAMERA_ENDING = re.compile(r"(img|image|dsc|dji|photo|pic)[-_ ]\d+$")
 
+_COUNTER_NAME = re.compile(r"[^\W\d_]*[-_ (]*\d{0,5}\)?")  # `01`, `img_7` or `photo`
+
 
 def scene_name(photo: Path) -> str:
     """The name without the endings that tiling and augmenting add."""
@@ -89,6 +91,13 @@ class SceneGroups:
         self._named: dict[str, list[int]] = defaultdict(list)
         for k, photo in enumerate(self._photos):
             self._named[rule(photo)].append(k)
+        for key, members in list(self._named.items()):
+            # A counter that starts afresh in each folder says nothing of the scene.
+            photos = {self._photos[k] for k in members}
+            is_repeated = len({photo.name for photo in photos}) < len(photos)
+            if rule is scene_name and is_repeated and _COUNTER_NAME.fullmatch(key):
+                for k in self._named.pop(key):
+                    self._named[f"{self._photos[k].parent}/{key}"].append(k)
         links = self._copies + [(ks[0], k) for ks in self._named.values() for k in ks]
         self.count, self.of_image = linked_groups(
             len(entries), np.array(links, int).reshape(-1, 2).T

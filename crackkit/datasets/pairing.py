@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crackkit.datasets.examples import LabelSet, Problem, Reading, some_of
-from crackkit.datasets.folder_names import pairing_key
-from crackkit.datasets.json_sets import add_listed
+from crackkit.datasets.file_sets import add_listed
 from crackkit.datasets.review import Review
 from crackkit.datasets.sources import find_labels, inspected_masks
 from crackkit.errors import CrackkitError
 from crackkit.formats.drawing import Drawing
+from crackkit.formats.folder_names import pairing_key
 from crackkit.formats.label_files import LabelledImage, blaming, format_of, json_labels, read_json
 from crackkit.io.names import pair_names
 from crackkit.store.run_file import own_names
@@ -75,7 +75,7 @@ def read_pairs(
     predicted.examples = [example for example in predicted.examples if id(example) in wanted]
 
     spellings: dict[str, str] = {}
-    reviews = [Review(side, reading, spellings) for side in (true, predicted)]
+    reviews = [Review(side, reading, spellings, needs_outlines=True) for side in (true, predicted)]
     labelled, found = (
         {
             id(entry.example): drawing
@@ -125,7 +125,7 @@ def _find_predictions(predictions: Path, labels: Path, reading: Reading) -> Labe
     found = LabelSet("COCO")
     with blaming(predictions):
         if listed := json_labels(labels.name, labels, document | {"annotations": results}):
-            add_listed(found, labels.name, labels, listed)
+            add_listed(found, labels, listed)
     for example in found.examples:
         example.label_file = predictions
     return found

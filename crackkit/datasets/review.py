@@ -11,11 +11,14 @@ import numpy as np
 from crackkit.datasets.class_names import Classes
 from crackkit.datasets.duplicates import fingerprint, is_same_photo
 from crackkit.datasets.examples import LabelSet, Problem, Reading, some_of
+from crackkit.datasets.turned_labels import fits_unturned_photo
 from crackkit.errors import CrackkitError
-from crackkit.formats.drawing import Drawing
+from crackkit.formats.drawing import IGNORE, Drawing
 from crackkit.formats.label_files import LabelledImage, blaming
 from crackkit.io.previews import read_preview
 from crackkit.io.read import read_header_shape
+from crackkit.structures.category import is_crack
+from crackkit.structures.sound_names import means_sound
 from crackkit.threads import in_order
 
 
@@ -29,6 +32,8 @@ class ReviewedImage:
         fingerprint: Of its photo, if that was read.
         is_embedded: Whether the photo is to be taken from the label file.
         has_warning: Whether its labels drew one.
+        box_fault: Why it cannot serve where outlines are needed, if it has boxes.
+        is_drawn_on: Whether it has any instances, and not just a class.
     """
 
     example: LabelledImage
@@ -36,20 +41,32 @@ class ReviewedImage:
     fingerprint: np.ndarray | None
     is_embedded: bool
     has_warning: bool
+    box_fault: str | None = None
+    is_drawn_on: bool = False
 
 
 class Review:
     """Iterate over `read()`; `problems`, `entries` and `classes` are complete when it ends.
 
+    An image that was yielded may be taken out of `entries` at the end, if it lacks the outlines
+    that the others have.
+
     Args:
         found: The set.
         reading: How to read it.
         spellings: As for `Classes`.
+        needs_outlines: Whether every box is an error.
     """
 
     def __init__(
-        self, found: LabelSet, reading: Reading, spellings: dict[str, str] | None = None
+        self,
+        found: LabelSet,
+        reading: Reading,
+        spellings: dict[str, str] | None = None,
+        *,
+        needs_outlines: bool = False,
     ) -> None:
+        self._needs_outlines = needs_outlines
         self.found, self.reading, self.classes = found, reading, Classes(reading, spellings)
         self.problems = list(found.problems)
         self.entries: list[ReviewedImage] = []
@@ -65,7 +82,7 @@ class Review:
         """
         mask_values: dict[str, LabelledImage] = {}
         labelled: dict[tuple[str, str | None], LabelledImage] = {}
-        examples = self.found.examples
+        examples, has_outlines = self.found.examples, False
         results = in_order(lambda e: self._attempt(e, with_photos), examples, progress=progress)
         for example, (read, problems) in zip(examples, results, strict=True):
             self.problems += problems
@@ -81,16 +98,47 @@ class Review:
                     self.problems.append(Problem(f"{text} {example.label_file}. Keep one."))
                     continue
             mask_values |= dict.fromkeys(drawing.mask_values - mask_values.keys(), example)
-            may_be_whole = self.found.layout != "LabelMe"  # whose flags need not be classes
+            may_be_whole = example.format != "LabelMe"  # whose flags need not be classes
             file = str(example.label_file)
-            if (
-                counts := self.classes.choose(drawing, file, may_be_whole=may_be_whole)
-            ) is not None:
-                entry.counts = counts
+            if (counts := self.classes.choose(drawing, file, may_be_whole=may_be_whole)) is None:
+                continue
+            entry.counts, entry.is_drawn_on = counts, bool(drawing.instances)
+            entry.box_fault = next(
+                (f"{file}: {t}" for t in drawing.box_faults(example.format)), None
+            )
+            has_outlines |= any(not i.box_name and i.category != IGNORE for i in drawing.instances)
+            if entry.box_fault and self._needs_outlines:
+                self.problems.append(Problem(entry.box_fault))
+            else:
                 self.entries.append(entry)
                 yield entry, drawing
         _refuse_unnamed_values(mask_values)
+        self._leave_out_the_unoutlined(has_outlines)
         self.classes.settle(self.found.class_names, {n for e in self.entries for n in e.counts})
+
+    def _leave_out_the_unoutlined(self, has_outlines: bool) -> None:
+        """Among outlines, a defect that has only a box or a tag would be learnt as sound."""
+        drawn = {name for entry in self.entries if entry.is_drawn_on for name in entry.counts}
+        kept = []
+        for entry in self.entries:
+            example, tags = entry.example, [] if entry.is_drawn_on else list(entry.counts)
+            if entry.box_fault and has_outlines and not self.reading.keep_boxes:
+                text = f"{entry.box_fault} For a set to screen with, add --keep-boxes."
+                self.problems.append(Problem(text))
+            elif drawn and any(
+                tag in drawn or (is_crack(tag) and not means_sound(tag)) for tag in tags
+            ):
+                text = f"{example.photo_name} is tagged {tags[0]!r}, but nothing is drawn on it."
+                self.problems.append(Problem(f"{example.label_file}: {text} Outline the defect."))
+            else:
+                kept.append(entry)
+        self.entries[:] = kept
+        if any(entry.box_fault for entry in kept):
+            text = (
+                f"The {self.found.layout} labels have boxes, so this set serves only to calibrate "
+                "and train screening. To measure defects or learn their outlines, outline them."
+            )
+            self.problems.append(Problem(text, is_error=False))
 
     def _attempt(
         self, example: LabelledImage, with_photos: bool
@@ -108,6 +156,11 @@ class Review:
             return None, problems or [Problem(str(error))]
         if shape not in (None, drawing.shape):
             drawing.faults.append(_size_mismatch(example, shape, drawing.shape))
+        elif with_photos and shape and not is_embedded and fits_unturned_photo(example, drawing):
+            drawing.remarks.append(
+                f"the labels fit the unturned pixels of {example.photo}, not the upright photo. "
+                "The labelling tool may have ignored its EXIF rotation. Turn the labels to match."
+            )
         problems += [Problem(f"{example.label_file}: {text}") for text in drawing.faults]
         remarks = [Problem(f"{example.label_file}: {text}", False) for text in drawing.remarks]
         if problems:

@@ -7,23 +7,34 @@ from pathlib import Path
 from crackkit.batch.inputs import find_inputs
 from crackkit.datasets.checked_sets import checked_set
 from crackkit.datasets.examples import LabelSet, Problem, Reading, some_of
-from crackkit.datasets.folder_names import has_mask_ending, is_in_label_folder
+from crackkit.datasets.file_sets import file_set
 from crackkit.datasets.folder_sets import (
     Files,
     class_folder_set,
     mask_set,
-    plain_example,
     yolo_set,
 )
-from crackkit.datasets.json_sets import json_set
+from crackkit.datasets.unlabelled import account_for_the_rest, unread_files
 from crackkit.errors import CrackkitError
-from crackkit.formats.label_files import read_json
-from crackkit.formats.mask_images import JPEG_SUFFIXES, class_value, looks_like_photo
+from crackkit.formats import supervisely
+from crackkit.formats.folder_names import (
+    OTHER_LABEL_SUFFIXES,
+    has_mask_ending,
+    is_in_label_folder,
+    pairing_key,
+)
+from crackkit.formats.label_files import FORMAT_NAMES, read_json
+from crackkit.formats.mask_images import (
+    JPEG_SUFFIXES,
+    class_value,
+    looks_like_photo,
+    require_named_values,
+)
+from crackkit.formats.mask_names import masks_named_by_class
+from crackkit.formats.measured_files import MEASURED_SUFFIXES, with_suffix
+from crackkit.formats.yolo_files import TEXT_SUFFIXES
 from crackkit.io.read import IMAGE_SUFFIXES
 from crackkit.store.run_file import RUN_FILE, own_names
-
-_TEXT_SUFFIXES = frozenset({".txt", ".names", ".yaml", ".yml"})
-_SUFFIXES = IMAGE_SUFFIXES | _TEXT_SUFFIXES | {".json"}
 
 
 def find_labels(source: Path, reading: Reading, out: Path | None = None) -> LabelSet:
@@ -41,7 +52,7 @@ def find_labels(source: Path, reading: Reading, out: Path | None = None) -> Labe
     if source.suffix.lower() in (".yaml", ".yml") and source.is_file():
         source = source.parent  # YOLO users name a set by its data.yaml
     files = _files(source, out)
-    images = _with_suffix(files, IMAGE_SUFFIXES)
+    images = with_suffix(files, IMAGE_SUFFIXES)
     masks = _masks(images, source, reading)
     photos = {name: path for name, path in images.items() if name not in masks}
     if reading.photos is not None:
@@ -50,10 +61,13 @@ def find_labels(source: Path, reading: Reading, out: Path | None = None) -> Labe
         photos = {n: path for n, path in given.items() if os.path.abspath(path) not in places}
     # Only to pair with: what is not labelled there is no part of this source.
     near = {} if photos else _photos_near(source)
+    # Label files name their photos, so those may lie even in a folder named for labels.
+    named = photos or {**images, **near}
     layouts: dict[str, Callable[[], LabelSet]] = {
-        "json": lambda: json_set(_with_suffix(files, {".json"}), photos or {**images, **near}),
-        "yolo": lambda: yolo_set(_with_suffix(files, _TEXT_SUFFIXES), photos or near, source),
+        "json": lambda: file_set(with_suffix(files, {".json", ".csv"}), named),
+        "yolo": lambda: yolo_set(with_suffix(files, TEXT_SUFFIXES), photos or near, source),
         "masks": lambda: mask_set(masks, photos or near, reading.mask_classes),
+        "xml": lambda: file_set(with_suffix(files, {".xml"}), named),
         "classes": lambda: class_folder_set(images),
     }
     if reading.layout not in (None, *layouts):
@@ -61,8 +75,12 @@ def find_labels(source: Path, reading: Reading, out: Path | None = None) -> Labe
     problems: list[Problem] = []
     found = LabelSet("photos without labels")
     for layout in [reading.layout] if reading.layout else layouts:
-        # Broken label files are not a reason to take their photos for something else.
-        if layout == "classes" and (reading.keep_unlabelled or any(p.is_error for p in problems)):
+        # Label files that cannot be read are no reason to take their photos for something else.
+        if layout == "classes" and (
+            reading.keep_unlabelled
+            or any(problem.is_error for problem in problems)
+            or (not reading.layout and _are_labelled(images, unread_files(files, found)))
+        ):
             continue
         tried = layouts[layout]()
         problems += tried.problems
@@ -70,14 +88,24 @@ def find_labels(source: Path, reading: Reading, out: Path | None = None) -> Labe
             found = tried
             break
     found.problems = problems
-    _account_for_the_rest(found, photos, masks, reading)
-    if not found.examples and not any(problem.is_error for problem in problems):
+    if found.layout == "masks":
+        require_named_values(masks.values(), reading.mask_classes)
+    elif supervisely.FORMAT in found.layout:
+        masks = supervisely.without_drawn_labels(masks)
+    unread = unread_files(files, found)
+    account_for_the_rest(found, photos, masks, unread, reading)
+    if found.examples or any(problem.is_error for problem in problems):
+        return found
+    if unread:
         raise CrackkitError(
-            f"{source} holds no LabelMe, COCO or YOLO files, masks or class folders. If these are "
-            "masks, name their photos with --photos; if they are photos without defects, add "
-            "--keep-unlabelled."
+            f"{some_of(list(unread.values()))} cannot be read as labels. Export them as "
+            f"{FORMAT_NAMES} files, or as masks. If they are no labels, move them out of {source}."
         )
-    return found
+    raise CrackkitError(
+        f"{source} holds no masks, class folders or labels from {FORMAT_NAMES}. If these are "
+        "masks, name their photos with --photos; if they are photos without defects, add "
+        "--keep-unlabelled." + "".join(f"\n{problem}" for problem in problems[:3])
+    )
 
 
 def inspected_masks(folder: Path, photos: Files) -> LabelSet:
@@ -101,11 +129,11 @@ def _findings(folder: Path, reading: Reading) -> LabelSet:
         return inspected_masks(folder, photos)
     if len(written) > 1:
         raise CrackkitError(f"{folder} holds {some_of(written)}. Name the one that you corrected.")
-    return json_set(find_inputs(written[0], {".json"}), photos)
+    return file_set(find_inputs(written[0], {".json"}), photos)
 
 
 def _files(source: Path, out: Path | None) -> Files:
-    files = find_inputs(source, _SUFFIXES)
+    files = find_inputs(source, MEASURED_SUFFIXES | OTHER_LABEL_SUFFIXES)
     if out is None or not out.exists() or source.resolve().is_relative_to(out.resolve()):
         return files
     if not out.resolve().is_relative_to(source.resolve()):
@@ -114,8 +142,8 @@ def _files(source: Path, out: Path | None) -> Files:
     return {name: path for name, path in files.items() if not name.startswith(own)}
 
 
-def _with_suffix(files: Files, suffixes: frozenset[str] | set[str]) -> Files:
-    return {name: path for name, path in files.items() if path.suffix.lower() in suffixes}
+def _are_labelled(photos: Files, label_files: Files) -> bool:
+    return not set(map(pairing_key, photos)).isdisjoint(map(pairing_key, label_files))
 
 
 def _masks(images: Files, source: Path, reading: Reading) -> Files:
@@ -133,7 +161,12 @@ def _masks(images: Files, source: Path, reading: Reading) -> Files:
 
 
 def _named_as_masks(images: Files) -> Files:
-    if named := {n: p for n, p in images.items() if is_in_label_folder(n) or has_mask_ending(n)}:
+    by_class = masks_named_by_class(images)
+    if named := {
+        name: path
+        for name, path in images.items()
+        if is_in_label_folder(name) or has_mask_ending(name) or name in by_class
+    }:
         return named
     # a.png beside a.jpg
     photos = {n.rpartition(".")[0] for n in images if n.lower().endswith(JPEG_SUFFIXES)}
@@ -152,34 +185,3 @@ def _photos_near(source: Path) -> Mapping[str, Path]:
         return find_inputs(next(filter(Path.is_dir, near)), IMAGE_SUFFIXES)
     except (StopIteration, CrackkitError):
         return {}
-
-
-def _account_for_the_rest(found: LabelSet, photos: Files, masks: Files, reading: Reading) -> None:
-    used = {os.path.abspath(example.photo) for example in found.examples if example.photo}
-    spare = [path for path in masks.values() if os.path.abspath(path) not in used]
-    if spare and found.layout != "masks" and looks_like_photo(spare[0]):
-        photos = {**photos, **masks}  # kept with their labels, in a folder named for those
-    elif spare and found.layout != "masks":
-        text = f"Passed over as masks: {some_of(spare)}. To read them instead, add --layout masks."
-        found.problems.append(Problem(text, is_error=False))
-    # The photo of a label file that is broken, or cannot be paired, is not a sound one.
-    if any(p.is_error for p in found.problems) or not all(
-        e.photo or e.embedded for e in found.examples
-    ):
-        keep = False
-    else:
-        keep = reading.keep_unlabelled or found.layout == "YOLO"
-    rest = {name: path for name, path in photos.items() if os.path.abspath(path) not in used}
-    listed = f"{len(rest)} photos have no labels ({some_of(list(rest.values()))})"
-    if rest and keep:
-        found.examples += [plain_example(name, path) for name, path in rest.items()]
-        if not reading.keep_unlabelled:
-            text = f"{listed}. As in YOLO, they count as free of defects; if not, label them."
-            found.problems.append(Problem(text, is_error=False))
-    elif rest and found.examples:
-        remedy = "mend the errors and " * (reading.keep_unlabelled or found.layout == "YOLO")
-        text = (
-            f"{listed} and are left out. If they are free of defects, {remedy}add "
-            "--keep-unlabelled."
-        )
-        found.problems.append(Problem(text, is_error=False))

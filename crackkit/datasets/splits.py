@@ -2,14 +2,16 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from crackkit.datasets.folder_names import SPLITS
+from crackkit.datasets.class_cover import covering_every_class
+from crackkit.datasets.examples import Problem, counted, some_of
 from crackkit.datasets.review import ReviewedImage
 from crackkit.errors import CrackkitError
+from crackkit.formats.folder_names import SPLITS
 
 _DEFAULT_RATIO = (7, 1, 2)
 
@@ -89,6 +91,42 @@ class Splitting:
                     ]
         return {name: images for name, images in files.items() if images}
 
+    def missing_classes(
+        self,
+        entries: Sequence[ReviewedImage],
+        groups: np.ndarray,
+        files: Mapping[str, Sequence[int]],
+    ) -> Iterator[Problem]:
+        """A warning for each class that a file lacks, which says why.
+
+        Args:
+            entries: The images.
+            groups: Each image's scene.
+            files: What `files` returned.
+        """
+        held = {file: {n for k in own for n in entries[k].counts} for file, own in files.items()}
+        scenes = defaultdict(set)
+        for entry, group in zip(entries, groups.tolist(), strict=True):
+            for name in entry.counts:
+                scenes[name].add(group)
+        needed = sum(not file.endswith("/train") for file in files)
+        is_kept = self.ratio is None and any(
+            e.example.split not in (None, "train") for e in entries
+        )
+        for name, own in sorted(scenes.items()):
+            if not (lacking := [file for file in files if name not in held[file]]):
+                continue
+            remedy = "Label it in more scenes, or leave it out with --classes."
+            if len(own) < needed:
+                cause = f"it is in only {counted(len(own), 'scene')}, and a scene is never split"
+            elif is_kept:
+                cause = "the source's own splits are kept"
+                remedy = "Split afresh with --split 7:1:2."
+            else:
+                cause = "its scenes are needed where they are, for other classes"
+            text = f"There is no {name!r} in {some_of(lacking)}, since {cause}. {remedy}"
+            yield Problem(text, is_error=False)
+
     def _deal(
         self,
         entries: Sequence[ReviewedImage],
@@ -104,20 +142,17 @@ class Splitting:
         wanted = np.flatnonzero(shares)
         images_with = Counter(name for k in dealt for name in entries[k].counts)
         held: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(shares)))
-        overall, hand_of = np.zeros(len(shares)), {}
+        overall, hand_of, names_of = np.zeros(len(shares)), {}, {}
         for group in np.random.default_rng(self.seed).permutation(list(members)).tolist():
-            names = {name for k in members[group] for name in entries[k].counts}
+            names = names_of[group] = frozenset(
+                n for k in members[group] for n in entries[k].counts
+            )
             own = held[min(names, key=lambda name: (images_with[name], name), default="")]
             size = len(members[group])
             behind = sum(shares * (had.sum() + size) - had for had in (own, own, overall))
             hand_of[group] = hand = int(wanted[np.asarray(behind)[wanted].argmax()])
             own[hand] += size
             overall[hand] += size
-        # No split stays empty while another has groups to spare.
-        for hand in wanted.tolist():
-            group_counts = Counter(hand_of.values())
-            richest, most = group_counts.most_common(1)[0]
-            if not group_counts[hand] and most > 1:
-                spare = [group for group, holder in hand_of.items() if holder == richest]
-                hand_of[min(spare, key=lambda group: len(members[group]))] = hand
+        sizes = {group: len(own) for group, own in members.items()}
+        hand_of = covering_every_class(hand_of, names_of, sizes, shares)
         return [hand_of[int(groups[k])] for k in dealt]

@@ -6,7 +6,8 @@ import shutil
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,15 @@ import numpy as np
 
 from crackkit.formats import rle
 from crackkit.formats.drawing import BACKGROUND, IGNORE, Drawing, Instance
-from crackkit.formats.labels import IGNORED, category_name, checked_points
+from crackkit.formats.labels import IGNORED, Json, category_name, checked_points
+from crackkit.formats.listing import ListedPhoto, Listing, stated_shape
+from crackkit.formats.shapes import rectangle_xy
 from crackkit.io.files import replacing
 
-Json = dict[str, Any]
+FORMAT = "COCO"
 
 _KEYS_OF_0_1 = ["info", "images", "annotations", "categories"]
+_AREA_TOLERANCE = 1.5  # how many times the stated area an outline may cover
 
 
 def write_coco(
@@ -99,6 +103,8 @@ def annotation(instance: Instance) -> Json:
     }
     if instance.category == IGNORE:
         fields |= {"ignore": 1, "segmentation": instance.pixels}
+    elif instance.box_name:
+        fields["segmentation"] = []
     elif instance.lines_xy:
         fields["lines"] = [points_xy.ravel().tolist() for points_xy in instance.lines_xy]
     if instance.score is not None:
@@ -127,13 +133,20 @@ class CocoImage:
         """The photo's path as the file states it, with forward slashes."""
         return str(self.fields["file_name"]).replace("\\", "/")
 
-    def read(self, photo_shape: tuple[int, int] | None = None, *, as_is: bool = False) -> Drawing:
+    def read(
+        self,
+        photo_shape: tuple[int, int] | None = None,
+        *,
+        as_is: bool = False,
+        with_boxes: bool = False,
+    ) -> Drawing:
         """The image's labels, with their faults.
 
         Args:
             photo_shape: The (height, width) to use if the file states none.
             as_is: For training, where tools that mend nothing read the same file: every crowd is
-                ignored, and a polygon of under three points is a fault.
+                ignored, polygons are filled as they stand, and one of two points is a fault.
+            with_boxes: Whether an annotation may have only a box. If not, that is a fault.
         """
         stated = self.fields.get("height"), self.fields.get("width")
         if photo_shape and not all(stated):
@@ -148,6 +161,8 @@ class CocoImage:
             what = f"annotation {fields.get('id', 'without an id')} of {self.file_name}"
             with drawing.reading(what):
                 self._add(drawing, what, fields, as_is)
+        if not with_boxes:
+            drawing.faults += drawing.box_faults(FORMAT)
         return drawing
 
     def _add(self, drawing: Drawing, what: str, fields: Json, as_is: bool) -> None:
@@ -164,9 +179,8 @@ class CocoImage:
             lines_xy = [checked_points(line, drawing.shape) for line in lines]
             drawing.add(what, category, lines_xy=lines_xy, score=score)
         elif not outline:
-            drawing.faults.append(
-                f"{what} has no segmentation. Outline it, or export segmentations, not boxes."
-            )
+            corner_xy, size_xy = checked_points(fields["bbox"], drawing.shape)
+            drawing.add_box(what, category, rectangle_xy(corner_xy, corner_xy + size_xy), score)
         elif isinstance(outline, dict):
             drawing.add(what, category, bitmaps=[rle.checked(outline, drawing.shape)], score=score)
         else:
@@ -174,7 +188,31 @@ class CocoImage:
             polygons_xy = [checked_points(polygon, drawing.shape) for polygon in polygons]
             if as_is and min(map(len, polygons_xy)) < 3:
                 raise ValueError("it has a polygon of under three points")
-            drawing.add(what, category, polygons_xy=polygons_xy, score=score)
+            count_before = len(drawing.instances)
+            drawing.add(what, category, polygons_xy=polygons_xy, score=score, as_is=as_is)
+            stated_px, is_drawn = fields.get("area"), len(drawing.instances) > count_before
+            # An area of 1 or less is a placeholder, or a share of the image.
+            if is_drawn and not as_is and isinstance(stated_px, int | float) and stated_px > 1:
+                _heed_area(drawing, what, stated_px)
+
+
+def _heed_area(drawing: Drawing, what: str, stated_px: float) -> None:
+    """COCO has no holes, so exporters write them as further polygons, and only the area tells."""
+    whole = drawing.instances[-1]
+    drawn_px = rle.area_px(whole.pixels)
+    if not whole.polygons or drawn_px <= stated_px:
+        return
+    holed = rle.union([], drawing.shape)
+    for polygon in whole.polygons:
+        ring = rle.from_polygons([polygon], drawing.shape)
+        is_hole = not rle.area_px(rle.without(ring, holed))
+        holed = rle.without(holed, ring) if is_hole else rle.union([holed, ring], drawing.shape)
+    text = f"{what} states an area of {stated_px:,.0f} px, but its polygons cover {drawn_px:,}."
+    if (holed_px := rle.area_px(holed)) > 0 and abs(holed_px - stated_px) < drawn_px - stated_px:
+        drawing.instances[-1] = replace(whole, pixels=holed, polygons=None)
+        drawing.remarks.append(f"{text} The inner ones are taken as holes. See that they are.")
+    elif drawn_px > _AREA_TOLERANCE * stated_px + 2 * sum(rle.box_xywh(whole.pixels)[2:]):
+        drawing.remarks.append(f"{text} See that the outline is right.")
 
 
 @dataclass(frozen=True)
@@ -200,9 +238,11 @@ def read_coco(document: Json) -> CocoFile:
         raise ValueError("a category id is used twice")
     id_uses = Counter(image["id"] for image in document["images"])
     annotations, used, faults = defaultdict(list), set(), []
+    if "annotations" not in document:
+        raise ValueError("it has no `annotations`")
     # crackkit 0.1 wrote just these keys, and its ignored regions as crowds without `ignore`.
     is_own = list(document) == _KEYS_OF_0_1 and document["info"] == {}
-    for fields in document.get("annotations") or []:
+    for fields in document["annotations"] or []:
         # "0" would count as true.
         fields = fields | {flag: 0 for flag in ("iscrowd", "ignore") if fields.get(flag) == "0"}
         if is_own and fields.get("iscrowd") and "attributes" not in fields:
@@ -232,3 +272,26 @@ def read_coco(document: Json) -> CocoFile:
     ]
     real_names = [name for name in dict.fromkeys(class_names) if name not in (BACKGROUND, IGNORE)]
     return CocoFile(images, real_names, faults)
+
+
+def list_coco(document: Json) -> Listing:
+    """The photos in the JSON `document` of a COCO file. A broken one raises one of `MALFORMED`."""
+    coco = read_coco(document)
+    photos = [
+        ListedPhoto(
+            image.file_name,
+            partial(image.read, with_boxes=True),
+            stated_shape(image.fields.get("height"), image.fields.get("width")),
+        )
+        for image in coco.images
+    ]
+    crowd_count = sum(
+        bool(fields.get("iscrowd") and not fields.get("ignore"))
+        for image in coco.images
+        for fields in image.annotations
+    )
+    remark = (
+        f"{crowd_count} annotations with iscrowd 1 are taken as defects, since CVAT marks every "
+        'mask so. Give one "ignore": 1 if it is a region to ignore.'
+    )
+    return Listing(FORMAT, photos, coco.class_names, coco.faults, [remark] * bool(crowd_count))

@@ -1,23 +1,31 @@
 """One image's labels as separate instances: the form that every label format is read into."""
 
+import csv
+import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from xml.etree.ElementTree import ParseError
 
 import cv2
 import numpy as np
 
 from crackkit.formats import rle
-from crackkit.formats.labels import check_shape
+from crackkit.formats.labels import category_name, check_shape
 from crackkit.formats.rle import Rle
+from crackkit.formats.shapes import is_traced, pixels_of, rectangle_xy
+from crackkit.structures.category import is_crack
 
 # LabelMe's names for a region that is not to count, and for one that holds no defect.
 IGNORE, BACKGROUND = "__ignore__", "_background_"
 # A line says where a crack runs, not how wide it is, so pixels this near it are unknown.
 LINE_MARGIN_PX = 8
 # What a file of the wrong structure raises as it is read.
-MALFORMED = (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
+MALFORMED = (
+    *(LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError),
+    *(ParseError, csv.Error, zlib.error),
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Instance:
         polygons: Flat lists of x and y, if they are all there is to it.
         lines_xy: The (n, 2) points of each line, if it was drawn as lines.
         score: A prediction's confidence.
+        box_name: If it is only a box round the thing, how a message names it.
     """
 
     category: str
@@ -37,6 +46,7 @@ class Instance:
     polygons: list[list[float]] | None = None
     lines_xy: Sequence[np.ndarray] = ()
     score: float | None = None
+    box_name: str | None = None
 
     def line_margin(self) -> Rle:
         """The pixels within `LINE_MARGIN_PX` of its lines."""
@@ -107,6 +117,20 @@ class Drawing:
             for points_xy in instance.lines_xy
         ]
 
+    def box_faults(self, format_name: str) -> list[str]:
+        """Why its boxes cannot serve as outlines, if it has any, naming their `format_name`."""
+        names = [instance.box_name for instance in self.instances if instance.box_name]
+        return [
+            f"{name} is a box, and {format_name} boxes have no outline to measure, score or learn. "
+            "They serve only for screening. Outline the defect, or export outlines."
+            for name in names[:1]
+        ]
+
+    def tag(self, names: Sequence[str]) -> None:
+        """Set `class_name` from the `names` of the image's tags: a crack, or else the only one."""
+        names = [name for name in names if is_crack(name)][:1] or names
+        self.class_name = category_name(names[0]) if len(names) == 1 else None
+
     @contextmanager
     def reading(self, what: str) -> Iterator[None]:
         """Note a broken shape and go on, so that one pass finds every fault."""
@@ -124,6 +148,7 @@ class Drawing:
         bitmaps: Sequence[Rle] = (),
         lines_xy: Sequence[np.ndarray] = (),
         score: float | None = None,
+        as_is: bool = False,
     ) -> None:
         """Add one labelled thing. Its lines are an instance apart from its areas.
 
@@ -134,7 +159,12 @@ class Drawing:
             bitmaps: Run-length masks of the whole image.
             lines_xy: (n, 2) points each.
             score: A prediction's confidence.
+            as_is: Whether a polygon that was traced round a mask is filled like any other.
         """
+        if not as_is and any(map(is_traced, polygons_xy)):
+            traced = [rle.from_pixel_polygon(pixels_of(own), self.shape) for own in polygons_xy]
+            if any(map(rle.area_px, traced)):
+                polygons_xy, bitmaps = (), [*bitmaps, *traced]
         polygons, parts, flat_xy = [], list(bitmaps), []
         for points_xy in polygons_xy:
             polygon = points_xy.ravel().tolist()
@@ -161,6 +191,70 @@ class Drawing:
                 f"{what} has a polygon that covers no pixel; it is "
                 f"{'left out' if parts else 'kept as a line'}. Redraw it if it is an area."
             )
+
+    def add_box(
+        self, what: str, category: str, corners_xy: np.ndarray, score: float | None = None
+    ) -> None:
+        """Add a thing of which only the box is known. A turned box becomes the level one round it.
+
+        Args:
+            what: How a fault names it.
+            category: Its class, or `IGNORE`.
+            corners_xy: (n, 2). Coordinates count from a pixel's corner.
+            score: A prediction's confidence.
+        """
+        first_xy = np.rint(corners_xy.min(axis=0))
+        last_xy = np.maximum(np.rint(corners_xy.max(axis=0)), first_xy + 1)
+        pixels = rle.from_polygons([rectangle_xy(first_xy, last_xy).ravel().tolist()], self.shape)
+        if not rle.area_px(pixels):
+            self.faults.append(f"{what} lies outside the image. Move it, or delete it.")
+        elif category != BACKGROUND:
+            box_name = None if category == IGNORE else what
+            self.instances.append(Instance(category, pixels, score=score, box_name=box_name))
+
+
+@dataclass
+class ShapeGroup:
+    """The shapes of one instance, gathered for `draw_groups`.
+
+    Attributes:
+        what: How a fault names it.
+        category: Its class, `IGNORE` or `BACKGROUND`.
+        group_id: A background cuts the groups with its id or, without one, all that are before it.
+        polygons_xy: As for `Drawing.add`, and so are `bitmaps` and `lines_xy`.
+    """
+
+    what: str
+    category: str
+    group_id: object = None
+    polygons_xy: list[np.ndarray] = field(default_factory=list)
+    bitmaps: list[Rle] = field(default_factory=list)
+    lines_xy: list[np.ndarray] = field(default_factory=list)
+
+
+def draw_groups(drawing: Drawing, groups: Iterable[ShapeGroup]) -> None:
+    """Add the `groups` to a `drawing` from the bottom up, and cut out those of background."""
+    places_of_group: dict[object, list[int]] = defaultdict(list)
+    cuts = []
+    for group in groups:
+        first = len(drawing.instances)
+        drawing.add(
+            group.what,
+            group.category,
+            polygons_xy=group.polygons_xy,
+            bitmaps=group.bitmaps,
+            lines_xy=group.lines_xy,
+        )
+        if group.category == BACKGROUND:
+            cuts += [(cut.pixels, group.group_id, first) for cut in drawing.instances[first:]]
+            del drawing.instances[first:]
+        places_of_group[group.group_id] += range(first, len(drawing.instances))
+    for pixels, group_id, earlier_count in cuts:
+        for place in range(earlier_count) if group_id is None else places_of_group[group_id]:
+            whole = drawing.instances[place]
+            if not whole.lines_xy and (rest := rle.without(whole.pixels, pixels)) != whole.pixels:
+                drawing.instances[place] = replace(whole, pixels=rest, polygons=None)
+    drawing.instances = [kept for kept in drawing.instances if rle.area_px(kept.pixels)]
 
 
 def cause_of(error: Exception) -> str:

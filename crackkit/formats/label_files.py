@@ -1,30 +1,43 @@
-"""Telling mask images, COCO and LabelMe files apart, and listing the images that they label."""
+"""Telling label files apart, and listing the images that they label."""
 
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import Any
+from xml.etree import ElementTree
 
 from crackkit.errors import CrackkitError
-from crackkit.formats.coco import Json, read_coco
+from crackkit.formats import coco, labelme, supervisely, voc
+from crackkit.formats.cvat import list_cvat
 from crackkit.formats.drawing import MALFORMED, Drawing, cause_of
-from crackkit.formats.labelme import embedded_photo, read_labelme
-from crackkit.formats.mask_images import JPEG_SUFFIXES, looks_like_photo, read_mask_image
-from crackkit.io.files import read_text
+from crackkit.formats.folder_names import split_of
+from crackkit.formats.label_studio import list_label_studio
+from crackkit.formats.listing import ListedPhoto, Listing, Shape, UnknownSizeError, stated_shape
+from crackkit.formats.mask_images import read_mask_image
+from crackkit.formats.via import list_via, list_via_csv
+from crackkit.io.files import read_spreadsheet_text, read_text
 from crackkit.io.read import read_header_shape
+
+LABEL_FILE_SUFFIXES = frozenset({".json", ".csv", ".xml"})
+FORMAT_NAMES = "LabelMe, COCO, CVAT, Label Studio, VIA, Supervisely, YOLO or Pascal VOC"
+
+_ONE_PHOTO_FORMATS = (labelme.FORMAT, supervisely.FORMAT, voc.FORMAT)
+# What Supervisely and Label Studio write beside their labels.
+_COMPANION_FILES = ("meta.json", "key_id_map.json", "obj_class_to_machine_color.json", "notes.json")
+_COMPANION_FOLDERS = ("img_info", "meta")
 
 
 @dataclass(slots=True)
 class LabelledImage:
-    """An image of any label format. Its labels are read only when they are wanted.
+    """An image of any label format. Its labels are drawn only when they are wanted.
 
     Attributes:
-        name: That of its own label file or, in a COCO file, of its photo.
+        name: That of its own label file or, in a file of many images, of its photo.
         photo_name: Its photo's, as far as the labels tell it.
         label_file: The file that holds its labels.
         parse: Given the photo's (height, width) or None, returns the labels with their faults.
@@ -32,86 +45,93 @@ class LabelledImage:
         embedded: Returns the bytes of a photo that lies inside the label file.
         split: `train`, `val` or `test`, if its set has splits.
         mask_file: The label file, if that is a mask image.
+        format: Such as "COCO". Masks and plain photos have none.
+        shape: Its (height, width), if that is known without reading further.
+        listed_in: The name of its label file, if that is one of many images.
+        original_name: Its photo's name before the labelling tool renamed it.
+        relisted: If `parse` reads the label file, this lists the image from a copy of that.
     """
 
     name: str
     photo_name: str
     label_file: Path
-    parse: Callable[[tuple[int, int] | None], Drawing]
+    parse: Callable[[Shape | None], Drawing]
     photo: Path | None = None
     embedded: Callable[[], bytes | None] | None = None
     split: str | None = None
     mask_file: Path | None = None
+    format: str = ""
+    shape: Shape | None = None
+    listed_in: str | None = None
+    original_name: str | None = None
+    relisted: Callable[[Path], "LabelledImage"] | None = None
+
+    def read_from(self, copy: Path) -> "LabelledImage":
+        """The same image on another machine, which has a `copy` of its own label file."""
+        again = self.relisted(copy) if self.relisted else self
+        return replace(self, parse=again.parse, embedded=again.embedded, photo=None)
 
     def read(self) -> Drawing:
-        """The complete labels. Raises `CrackkitError` at their first fault."""
+        """The complete outlines. Raises `CrackkitError` at their first fault, or at a box."""
         with blaming(self.label_file):
-            shape, embedded = None, self.embedded() if self.embedded else None
+            shape, embedded = self.shape, self.embedded() if self.embedded else None
             if photo := BytesIO(embedded) if embedded else self.photo:
                 with suppress(CrackkitError):  # labels that state their size need no photo
                     shape = read_header_shape(photo)
             drawing = self.parse(shape)
-        if drawing.faults:
-            raise CrackkitError(f"{self.label_file}: {drawing.faults[0]}")
+        if faults := drawing.faults + drawing.box_faults(self.format):
+            raise CrackkitError(f"{self.label_file}: {faults[0]}")
         return drawing
 
 
 @dataclass(frozen=True)
-class JsonLabels:
-    """What a COCO or LabelMe file lists.
+class LabelFile:
+    """A label file's `listing`, and its `images`.
 
-    Attributes:
-        format: "COCO" or "LabelMe".
-        images: Each has its `photo` if that lies where the file says, or beside the file.
-        stated_photos: Where the file says that they are, from its own folder.
-        class_names: The classes that it declares.
-        faults: Those of no one image.
-        crowd_count: How many annotations are crowds that do not say `ignore`.
+    Each image has its `photo` if that lies where the file says, or beside the file.
     """
 
-    format: str
+    listing: Listing
     images: list[LabelledImage]
-    stated_photos: list[PurePosixPath]
-    class_names: list[str] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
-    crowd_count: int = 0
 
 
-def json_labels(name: str, path: Path, document: Any) -> JsonLabels | None:
-    """List the images of a COCO or LabelMe file. Returns None for any other JSON.
+def read_label_file(name: str, path: Path) -> LabelFile | None:
+    """List the images of a JSON, XML or CSV file. Returns None if it is of no known format.
 
     Args:
         name: The file's path from the folder that the user gave.
         path: Where it is.
-        document: Its content. A broken one raises what `blaming` catches.
+
+    Raises:
+        CrackkitError: If it is broken.
     """
-    if format_of(document) == "LabelMe":
-        stated = labelme_photo(document, path)
-        places = [path.parent / at for at in (stated, stated.name, path.stem + stated.suffix)]
-        # The file is read again when wanted: with photos embedded, all would not fit in memory.
-        image = LabelledImage(
-            name,
-            (PurePosixPath(name).parent / stated.name).as_posix(),
-            path,
-            partial(_labelme_drawing, path),
-            photo=next((place for place in places if _existing(place) and place != path), None),
-            embedded=partial(_labelme_photo_bytes, path) if document.get("imageData") else None,
-        )
-        return JsonLabels("LabelMe", [image], [stated])
-    if format_of(document) is None:
-        return None
-    coco = read_coco(document)
-    images = [
-        LabelledImage(i.file_name, i.file_name, path, i.read, _existing(path.parent / i.file_name))
-        for i in coco.images
-    ]
-    crowd_count = sum(
-        bool(fields.get("iscrowd") and not fields.get("ignore"))
-        for image in coco.images
-        for fields in image.annotations
+    with blaming(path):
+        if path.suffix.lower() == ".json":
+            return json_labels(name, path, read_json(path))
+        if path.suffix.lower() == ".csv":
+            listing = list_via_csv(read_spreadsheet_text(path)[0])
+        else:
+            root = ElementTree.parse(path).getroot()
+            listing = list_cvat(root) or voc.list_voc(root, path)
+        return _label_file(name, path, listing) if listing else None
+
+
+def json_labels(name: str, path: Path, document: Any) -> LabelFile | None:
+    """As `read_label_file`, for a file's JSON `document`. A broken one raises for `blaming`."""
+    if format_of(document) == labelme.FORMAT:
+        return _labelme_file(name, path, document)
+    listing = (
+        (coco.list_coco(document) if format_of(document) else None)
+        or supervisely.list_supervisely(document, path)
+        or list_label_studio(document)
+        or list_via(document)
     )
-    photos = [PurePosixPath(image.name) for image in images]
-    return JsonLabels("COCO", images, photos, coco.class_names, coco.faults, crowd_count)
+    return _label_file(name, path, listing) if listing else None
+
+
+def is_companion(path: Path) -> bool:
+    """Whether a file of no known format is one that a labelling tool writes beside its labels."""
+    return path.name in _COMPANION_FILES or path.parent.name in _COMPANION_FOLDERS
 
 
 def mask_image(
@@ -124,51 +144,20 @@ def mask_image(
         layers: Each mask, with the category that it shows if no `classes` are named.
         classes: Each category's value in the masks: a grey level, or `#rrggbb`.
     """
-    path = layers[0][0]
-    return LabelledImage(name, name, path, partial(_mask_drawing, layers, classes), mask_file=path)
+    path, category = layers[0]
+    return LabelledImage(
+        name,
+        name,
+        path,
+        partial(_mask_drawing, layers, classes),
+        mask_file=path,
+        relisted=partial(_mask_copy, name, category, classes),
+    )
 
 
-def list_labelled(
-    files: Mapping[str, Path], mask_classes: Mapping[str, str] | None
-) -> list[LabelledImage]:
-    """List what there is to measure. An image file is a mask unless a JSON file labels it.
-
-    Args:
-        files: Mask images, COCO and LabelMe files, by name.
-        mask_classes: Each category's value in the masks: a grey level, or `#rrggbb`.
-
-    Returns:
-        Images with different names. A broken file is listed as one whose `read` raises.
-    """
-    listed: dict[str, list[LabelledImage]] = {}
-    places = {_place(path) for path in files.values()}
-    photos: set[str] = set()
-    unplaced: set[str] = set()
-    for name, path in files.items():
-        if path.suffix.lower() == ".json":
-            listed[name], photo_paths = _in_json(name, path)
-            for photo in photo_paths:
-                photos |= {_place(path.parent / photo), _place(path.parent / photo.stem)}
-                if _place(path.parent / photo) not in places:
-                    unplaced.add(photo.name.casefold())
-    images = []
-    for name, path in files.items():
-        if name in listed:
-            images += [(name, image) for image in listed[name]]
-        elif not photos.isdisjoint({_place(path), _place(path.with_suffix(""))}):
-            # A JPEG is a photo even if it is mostly black or white.
-            if path.suffix.lower() not in JPEG_SUFFIXES and not looks_like_photo(path):
-                error = CrackkitError(
-                    f"{path} is named as a photo by a JSON file, but does not look like one. "
-                    "If it is a mask, measure it in a run without that file."
-                )
-                images.append((name, _broken(name, path, error)))
-        # Exports often keep their photos in another folder than the one that they state.
-        elif not (path.name.casefold() in unplaced and looks_like_photo(path)):
-            images.append((name, mask_image(name, [(path, "crack")], mask_classes)))
-    if len({image.name for _, image in images}) == len(images):
-        return [image for _, image in images]
-    return [i if i.name == file else replace(i, name=f"{file}/{i.name}") for file, i in images]
+def broken_image(name: str, path: Path, error: CrackkitError) -> LabelledImage:
+    """Stands for the label file called `name` at `path`. Reading it raises the `error`."""
+    return LabelledImage(name, name, path, partial(_fail, error))
 
 
 def read_json(path: Path) -> Any:
@@ -180,13 +169,8 @@ def read_json(path: Path) -> Any:
 def format_of(document: Any) -> str | None:
     """ "LabelMe", "COCO" or None, by the keys of a JSON `document`."""
     if isinstance(document, dict) and "shapes" in document:
-        return "LabelMe"
-    return "COCO" if isinstance(document, dict) and "images" in document else None
-
-
-def labelme_photo(document: Json, path: Path) -> PurePosixPath:
-    """Where the file says that its photo is, from its own folder."""
-    return PurePosixPath(str(document.get("imagePath") or path.name).replace("\\", "/"))
+        return labelme.FORMAT
+    return coco.FORMAT if isinstance(document, dict) and "images" in document else None
 
 
 @contextmanager
@@ -194,41 +178,76 @@ def blaming(path: Path) -> Iterator[None]:
     """Turn what a malformed file raises in the block into a `CrackkitError` naming `path`."""
     try:
         yield
-    except MALFORMED as error:
+    except UnknownSizeError as error:
+        raise CrackkitError(
+            f"{path} needs its photo's size. Name the photo's folder with --photos."
+        ) from error
+    except (*MALFORMED, OSError) as error:
         raise CrackkitError(
             f"{path} is broken: {cause_of(error)}. Mend it, or export it again."
         ) from error
 
 
-def _place(path: Path) -> str:
-    return os.path.abspath(path).casefold()
+def _label_file(name: str, path: Path, listing: Listing) -> LabelFile:
+    is_list = listing.format not in _ONE_PHOTO_FORMATS
+    photos = [replace(photo, path=photo.path.replace("\\", "/")) for photo in listing.photos]
+    images = []
+    for photo in photos:
+        stated = PurePosixPath(photo.path)
+        if is_list:
+            own_name = photo_name = photo.path
+            places = [path.parent / stated]
+        else:
+            own_name, photo_name = name, (PurePosixPath(name).parent / stated.name).as_posix()
+            places = [path.parent / at for at in (stated, stated.name, path.stem + stated.suffix)]
+        split = split_of(f"{photo.split or ''}/") or split_of(name, is_list=is_list)
+        image = LabelledImage(
+            own_name,
+            photo_name,
+            path,
+            photo.parse,
+            # Unlike Path's, this test is safe with any name.
+            photo=next((at for at in places if os.path.isfile(at) and at != path), None),
+            split=split or (None if ".." in own_name else split_of(own_name)),
+            format=listing.format,
+            shape=photo.shape,
+            listed_in=name if is_list else None,
+            original_name=photo.original_name,
+        )
+        images.append(image)
+    return LabelFile(replace(listing, photos=photos), images)
 
 
-def _existing(path: Path) -> Path | None:
-    return path if os.path.isfile(path) else None  # unlike Path's, safe with any name
+def _labelme_file(name: str, path: Path, document: Any) -> LabelFile:
+    """The file is read again when wanted: with photos embedded, all would not fit in memory."""
+    photo = ListedPhoto(
+        str(document.get("imagePath") or path.name),
+        partial(_labelme_drawing, path),
+        stated_shape(document.get("imageHeight"), document.get("imageWidth")),
+    )
+    found = _label_file(name, path, Listing(labelme.FORMAT, [photo]))
+    (image,) = found.images
+    image.embedded = partial(_labelme_photo_bytes, path) if document.get("imageData") else None
+    image.relisted = partial(_labelme_image, name)
+    return found
 
 
-def _in_json(name: str, path: Path) -> tuple[list[LabelledImage], list[PurePosixPath]]:
-    try:
-        with blaming(path):
-            listed = json_labels(name, path, read_json(path))
-        if listed is None:
-            raise CrackkitError(
-                f"{path} is neither a COCO nor a LabelMe file. Move it out of the input."
-            )
-        if listed.faults:
-            raise CrackkitError(f"{path}: {listed.faults[0]}")
-    except CrackkitError as error:
-        return [_broken(name, path, error)], []
-    return listed.images, listed.stated_photos
+def _labelme_image(name: str, path: Path) -> LabelledImage:
+    return _labelme_file(name, path, read_json(path)).images[0]
 
 
-def _labelme_drawing(path: Path, photo_shape: tuple[int, int] | None) -> Drawing:
-    return read_labelme(read_json(path), photo_shape)
+def _mask_copy(
+    name: str, category: str, classes: Mapping[str, str] | None, path: Path
+) -> LabelledImage:
+    return mask_image(name, [(path, category)], classes)
+
+
+def _labelme_drawing(path: Path, photo_shape: Shape | None) -> Drawing:
+    return labelme.read_labelme(read_json(path), photo_shape)
 
 
 def _labelme_photo_bytes(path: Path) -> bytes | None:
-    return embedded_photo(read_json(path))
+    return labelme.embedded_photo(read_json(path))
 
 
 def _mask_drawing(
@@ -241,10 +260,6 @@ def _mask_drawing(
         drawing.instances += other.instances
         drawing.remarks += other.remarks
     return drawing
-
-
-def _broken(name: str, path: Path, error: CrackkitError) -> LabelledImage:
-    return LabelledImage(name, name, path, partial(_fail, error))
 
 
 def _fail(error: CrackkitError, _: object) -> Drawing:

@@ -1,43 +1,26 @@
 """LabelMe's JSON files, read and written without LabelMe."""
 
 import base64
-import io
 import json
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
-from crackkit.errors import CrackkitError
-from crackkit.formats import rle
-from crackkit.formats.coco import Json, path_from
-from crackkit.formats.drawing import BACKGROUND, Drawing
-from crackkit.formats.labels import category_name, checked_points
+from crackkit.formats.coco import path_from
+from crackkit.formats.drawing import BACKGROUND, Drawing, ShapeGroup, draw_groups
+from crackkit.formats.labels import Json, category_name, checked_points, placed_png
 from crackkit.formats.outlines import outline
-from crackkit.io.read import read_mask_values
+from crackkit.formats.shapes import ellipse_xy, rectangle_xy
 from crackkit.structures.regions import find_regions, ranges
 
+FORMAT = "LabelMe"
 # What the shapes covered when they were written, so that a person's changes can be told later.
 DRAFT_KEY = "crackkit_draft"
 
 _FORMAT_VERSION = "7.9.1"
-_CIRCLE_TURNS = np.linspace(0, 2 * np.pi, 128, endpoint=False)
-
-
-@dataclass
-class _Group:
-    """The shapes of one instance."""
-
-    what: str
-    category: str
-    group_id: Any
-    polygons_xy: list[np.ndarray] = field(default_factory=list)
-    bitmaps: list[rle.Rle] = field(default_factory=list)
-    lines_xy: list[np.ndarray] = field(default_factory=list)
 
 
 def read_labelme(document: Json, photo_shape: tuple[int, int] | None = None) -> Drawing:
@@ -49,38 +32,17 @@ def read_labelme(document: Json, photo_shape: tuple[int, int] | None = None) -> 
             only be stale.
     """
     drawing = _canvas(document, photo_shape)
-    chosen = [flag for flag, is_set in (document.get("flags") or {}).items() if is_set]
-    drawing.class_name = category_name(chosen[0]) if len(chosen) == 1 else None
-    groups: dict[Any, _Group] = {}
+    drawing.tag([flag for flag, is_set in (document.get("flags") or {}).items() if is_set])
+    groups: dict[Any, ShapeGroup] = {}
     for number, drawn in enumerate(document["shapes"], start=1):
         with drawing.reading(f"shape {number}"):
             category, group_id = category_name(drawn["label"]), drawn.get("group_id")
             is_alone = group_id is None or category == BACKGROUND
             key = number if is_alone else (category, group_id)
-            group = groups.get(key) or _Group(f"shape {number}", category, group_id)
+            group = groups.get(key) or ShapeGroup(f"shape {number}", category, group_id)
             _add_shape(group, drawn, drawing.shape)
             groups[key] = group
-    places_of_group: dict[Any, list[int]] = defaultdict(list)
-    cuts = []
-    for group in groups.values():
-        first = len(drawing.instances)
-        drawing.add(
-            group.what,
-            group.category,
-            polygons_xy=group.polygons_xy,
-            bitmaps=group.bitmaps,
-            lines_xy=group.lines_xy,
-        )
-        if group.category == BACKGROUND:
-            cuts += [(cut.pixels, group.group_id, first) for cut in drawing.instances[first:]]
-            del drawing.instances[first:]
-        places_of_group[group.group_id] += range(first, len(drawing.instances))
-    for pixels, group_id, earlier_count in cuts:
-        for place in range(earlier_count) if group_id is None else places_of_group[group_id]:
-            whole = drawing.instances[place]
-            if not whole.lines_xy and (rest := rle.without(whole.pixels, pixels)) != whole.pixels:
-                drawing.instances[place] = replace(whole, pixels=rest, polygons=None)
-    drawing.instances = [kept for kept in drawing.instances if rle.area_px(kept.pixels)]
+    draw_groups(drawing, groups.values())
     return drawing
 
 
@@ -150,35 +112,24 @@ def _canvas(document: Json, photo_shape: tuple[int, int] | None) -> Drawing:
     return Drawing(photo_shape, remarks=[remark])
 
 
-def _add_shape(group: _Group, drawn: Json, shape: tuple[int, int]) -> None:
+def _add_shape(group: ShapeGroup, drawn: Json, shape: tuple[int, int]) -> None:
     kind, points_xy = drawn.get("shape_type") or "polygon", checked_points(drawn["points"], shape)
     if kind == "mask":
-        group.bitmaps.append(_bitmap(drawn["mask"], points_xy, shape))
+        png = base64.b64decode(drawn["mask"])
+        group.bitmaps.append(placed_png(png, points_xy.min(axis=0), shape))
     elif kind in ("point", "points"):
         group.lines_xy += list(points_xy[:, None])
     elif kind in ("line", "linestrip"):
         group.lines_xy.append(points_xy)
     elif kind == "rectangle" and len(points_xy) == 2:
-        (x0, y0), (x1, y1) = points_xy
-        group.polygons_xy.append(np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]))
+        group.polygons_xy.append(rectangle_xy(*points_xy))
     elif kind == "circle" and len(points_xy) == 2:
         centre_xy, rim_xy = points_xy
-        ring_xy = np.column_stack([np.cos(_CIRCLE_TURNS), np.sin(_CIRCLE_TURNS)])
-        group.polygons_xy.append(np.round(centre_xy + np.hypot(*(rim_xy - centre_xy)) * ring_xy, 2))
+        group.polygons_xy.append(ellipse_xy(centre_xy, np.hypot(*(rim_xy - centre_xy))))
     elif kind == "polygon" or (kind in ("rectangle", "oriented_rectangle") and len(points_xy) == 4):
         group.polygons_xy.append(points_xy)
     else:
         raise ValueError(f"a shape of type {kind!r} with {len(points_xy)} points is not known")
-
-
-def _bitmap(encoded: str, box_xy: np.ndarray, shape: tuple[int, int]) -> rle.Rle:
-    """It sits at its box's top left corner, which may be fractional or off the image."""
-    try:
-        patch = np.atleast_3d(read_mask_values(io.BytesIO(base64.b64decode(encoded)))).any(axis=2)
-    except CrackkitError as error:
-        raise ValueError("a mask shape does not hold a readable PNG") from error
-    left, top = np.rint(box_xy.min(axis=0)).astype(int)
-    return rle.from_patch(np.asarray(patch), left, top, shape)
 
 
 def _cropped_regions(mask: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

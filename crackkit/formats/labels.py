@@ -1,17 +1,20 @@
-"""The checks that every label format shares, and COCO segmentations as masks."""
+"""The checks that every label format shares, and their outlines and bitmaps as masks."""
 
 import unicodedata
 from collections.abc import Iterable
+from io import BytesIO
 from typing import Any
 
 import numpy as np
 
+from crackkit.errors import CrackkitError
 from crackkit.formats import rle
-from crackkit.io.read import MAX_MEGAPIXELS
+from crackkit.io.read import MAX_MEGAPIXELS, read_mask_values
 
 # A label map is (height, width) uint8: 0 is background, k the k-th class, and this is unknown.
 IGNORED = 255
 
+Json = dict[str, Any]
 Segmentation = list[list[float]] | dict[str, Any]  # COCO's polygons or RLE
 
 
@@ -50,6 +53,25 @@ def checked_points(points: Any, shape: tuple[int, int]) -> np.ndarray:
     if abs(coordinates).max() > 10 * max(shape) + 1000:
         raise ValueError("a shape has points far outside the image")
     return coordinates.reshape(-1, 2)
+
+
+def placed_png(png: bytes, corner_xy: np.ndarray, shape: tuple[int, int]) -> rle.Rle:
+    """The pixels of a small mask that a label file holds as a PNG.
+
+    Args:
+        png: The mask, which is cut at half its highest value.
+        corner_xy: Where its top left corner lies, which may be fractional or off the image.
+        shape: The image's (height, width).
+
+    Raises:
+        ValueError: If it cannot be read.
+    """
+    try:
+        values = np.atleast_3d(read_mask_values(BytesIO(png))).max(axis=2)
+    except CrackkitError as error:
+        raise ValueError("a mask shape does not hold a readable PNG") from error
+    left, top = np.rint(corner_xy).astype(int)
+    return rle.from_patch(values > values.max() / 2, left, top, shape)
 
 
 def rasterise(segmentations: Iterable[Segmentation], shape: tuple[int, int]) -> np.ndarray:

@@ -1,9 +1,11 @@
 """Mask images: deciding which pixel values are which defect."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from crackkit.errors import CrackkitError
@@ -17,6 +19,7 @@ _MOST_CLASSES = 12  # more values than this are the soft edges of JPEG, antialia
 _PHOTO_MID_TONE_SHARE = 0.3
 _JPEG_NOISE = 3  # grey levels
 _INVERTED_SHARE = 0.8
+_OTHER_LEVEL, _OTHER_HUE = 64, 96  # grey levels by which compression cannot change a class
 
 
 def read_mask_image(
@@ -43,6 +46,32 @@ def read_mask_image(
     return drawing
 
 
+def require_named_values(paths: Iterable[Path], classes: Mapping[str, str] | None) -> None:
+    """Refuse classes that would make every mask sound, though the masks hold something.
+
+    Args:
+        paths: The masks. They are read only until one shows a named class.
+        classes: Each category's value in them: a grey level, or `#rrggbb`.
+
+    Raises:
+        CrackkitError: If no mask holds a named value, and some hold another.
+    """
+    held: dict[str, Path] = {}
+    for path in paths if classes else ():
+        with suppress(CrackkitError):  # a broken mask gets its own error later
+            drawing, unnamed = _read(path, classes, "")
+            if drawing.instances:
+                return
+            held = dict.fromkeys(unnamed, path) | held
+    if classes and held:
+        value, path = min(held.items())
+        raise CrackkitError(
+            f"No mask holds {' or '.join(classes.values())}, but they do hold "
+            f"{', '.join(sorted(held)[:_MOST_CLASSES])}, as {path} does. Name the right value, "
+            f"for example: --mask-class '{next(iter(classes))}={value}'"
+        )
+
+
 def looks_like_photo(path: Path) -> bool:
     """A mask is mostly black or white or, if it has some of either, nearly all of a few values."""
     try:
@@ -65,16 +94,21 @@ def _read(
     shades = _shades(values[marked])
     is_soft = len(shades) > _MOST_CLASSES or path.suffix.lower() in JPEG_SUFFIXES
     if is_soft:
-        if _has_mid_tones(brightness):
+        if _has_mid_tones(brightness) or _is_bright_and_grainy(brightness):
             raise CrackkitError(f"{path} looks like a photo, not a mask. Use `crackkit inspect`.")
         half = float(brightness.max()) / 2
         marked = brightness > half
         shades = _pure_colours(values[marked] > half)
     if classes:
         masks = _by_class(values, classes, is_soft)
-        unnamed: Iterable[np.ndarray] = (
-            [] if is_soft else _shades(values[marked & ~reduce(np.logical_or, masks.values())])
-        )
+        unnamed: Iterable[np.ndarray]
+        if is_soft:
+            is_other, unnamed = _other_colours(
+                values, classes, path.suffix.lower() in JPEG_SUFFIXES
+            )
+            masks = {name: mask & ~is_other for name, mask in masks.items()}
+        else:
+            unnamed = _shades(values[marked & ~reduce(np.logical_or, masks.values())])
         if not all(any(class_value(spelled)) for spelled in classes.values()):  # black on white
             unnamed = [shade for shade in unnamed if not _all_white(shade)]
         return Drawing.of_masks(shape, masks), [_spelled(shade) for shade in unnamed]
@@ -84,7 +118,7 @@ def _read(
             f"{path} holds several classes ({listed}). Say which is which, for example: "
             f"--mask-class 'crack={_spelled(shades[-1])}'"
         )
-    if _INVERTED_SHARE < np.count_nonzero(marked) / marked.size < 1:
+    if np.count_nonzero(marked) / marked.size > _INVERTED_SHARE:
         raise CrackkitError(
             f"{path} is nearly all white. If its cracks are the black part, add "
             f"--mask-class crack=0; if not, --mask-class 'crack={_spelled(shades[-1])}'"
@@ -97,6 +131,15 @@ def _has_mid_tones(brightness: np.ndarray) -> bool:
     top = float(brightness.max())
     is_mid_tone = (brightness > 0.15 * top) & (brightness < 0.85 * top)
     return bool(np.count_nonzero(is_mid_tone) > _PHOTO_MID_TONE_SHARE * brightness.size)
+
+
+def _is_bright_and_grainy(brightness: np.ndarray) -> bool:
+    """The white of a mask is of one value, but for its edges. That of a pale wall is not."""
+    bright = brightness[brightness > brightness.max() / 2]
+    return bool(
+        bright.size > brightness.size / 2
+        and np.unique(bright, return_counts=True)[1].max() < bright.size / 2
+    )
 
 
 def class_value(spelled: str) -> tuple[int, ...]:
@@ -129,14 +172,44 @@ def _by_class(
             )
             for category, value in wanted.items()
         }
-    # Each pixel goes to the nearest value. The background is black, unless a class is.
-    background = np.array([0 if all(value.any() for value in wanted.values()) else 255])
-    distances = [
-        abs(channels - value.astype(np.float32)).sum(axis=2)
-        for value in np.broadcast_arrays(background, *wanted.values())
-    ]
+    distances = [abs(channels - colour).sum(axis=2) for colour in _palette(classes)]
     nearest = np.argmin(distances, axis=0)
     return {category: nearest == number for number, category in enumerate(wanted, start=1)}
+
+
+def _palette(classes: Mapping[str, str]) -> np.ndarray:
+    """The background's colour and then each class's. The first is black, unless a class is."""
+    wanted = [np.array(class_value(spelled)) for spelled in classes.values()]
+    background = np.array([0 if all(value.any() for value in wanted) else 255])
+    return np.array(np.broadcast_arrays(background, *wanted), np.float32)
+
+
+def _other_colours(
+    values: np.ndarray, classes: Mapping[str, str], is_jpeg: bool
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Where a soft mask has a colour that no class names, edges included, and that colour."""
+    channels, (background, *named) = np.atleast_3d(values), _palette(classes)
+    offsets = channels - background
+    level_gaps, hue_gaps = [abs(offsets).max(axis=2)], []
+    for colour in named:
+        _, step = np.broadcast_arrays(offsets[0, 0], colour - background)
+        level_gaps.append(abs(offsets - step).max(axis=2))
+        # A class's soft edge is a blend of it with the background.
+        blend = (offsets * step).sum(axis=2, keepdims=True) / max(step @ step, 1)
+        hue_gaps.append(abs(offsets - blend * step).max(axis=2))
+    is_other = _wider_than(reduce(np.minimum, hue_gaps) > _OTHER_HUE, 2)
+    if is_jpeg:  # elsewhere, the levels in between are scores
+        is_other |= _wider_than(reduce(np.minimum, level_gaps) > _OTHER_LEVEL, 4)
+    if not is_other.any():
+        return is_other, []
+    shades, counts = np.unique(channels[is_other], axis=0, return_counts=True)
+    with_edges = cv2.dilate(is_other.view(np.uint8), np.ones((5, 5), np.uint8))
+    return with_edges.view(bool), [shades[counts.argmax()]]
+
+
+def _wider_than(mask: np.ndarray, width_px: int) -> np.ndarray:
+    square = np.ones((width_px + 1,) * 2, np.uint8)
+    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, square).view(bool)
 
 
 def _shades(marked: np.ndarray) -> np.ndarray:

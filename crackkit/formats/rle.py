@@ -47,8 +47,21 @@ def box_xywh(rle: Rle) -> list[float]:
 
 
 def from_polygons(polygons: Sequence[Sequence[float]], shape: tuple[int, int]) -> Rle:
-    """The one rasteriser: a pixel is inside if its centre is. Each polygon needs three points."""
+    """A pixel is inside if its centre is. Each polygon needs three points."""
     return union([_as_text(rle) for rle in rle_tools.frPyObjects(list(polygons), *shape)], shape)
+
+
+def from_pixel_polygon(pixels_xy: np.ndarray, shape: tuple[int, int]) -> Rle:
+    """The pixels along a polygon whose corners are pixels, and those inside it.
+
+    Args:
+        pixels_xy: (n, 2) whole columns and rows.
+        shape: The image's (height, width).
+    """
+    first_xy, last_xy = np.clip([pixels_xy.min(0), pixels_xy.max(0)], 0, np.array(shape[::-1]) - 1)
+    patch = np.zeros((last_xy - first_xy + 1)[::-1], np.uint8)
+    cv2.fillPoly(patch, [(pixels_xy - first_xy).astype(np.int32)], 1)
+    return from_patch(patch, first_xy[0], first_xy[1], shape)
 
 
 def polygon_regions(points_xy: np.ndarray, shape: tuple[int, int]) -> Regions:

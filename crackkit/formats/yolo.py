@@ -1,4 +1,4 @@
-"""YOLO segmentation: a row per instance, of a class number and a polygon in shares of the size."""
+"""YOLO: a row per instance, of a class number and a polygon or a box in shares of the size."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,10 @@ import yaml
 from crackkit.errors import CrackkitError
 from crackkit.formats.drawing import MALFORMED, Drawing, cause_of
 from crackkit.formats.labels import category_name
+from crackkit.formats.shapes import rectangle_xy
 from crackkit.io.files import read_text
+
+FORMAT = "YOLO"
 
 
 def read_class_names(path: Path) -> dict[int, str]:
@@ -31,7 +34,7 @@ def read_class_names(path: Path) -> dict[int, str]:
 
 
 def read_yolo(text: str, shape: tuple[int, int], names: Mapping[int, str]) -> Drawing:
-    """The labels in a YOLO segmentation file.
+    """The labels in a YOLO file.
 
     Args:
         text: The file's content.
@@ -54,10 +57,14 @@ def _add_row(drawing: Drawing, what: str, row: np.ndarray, names: Mapping[int, s
         drawing.faults.append(
             f"{what} has the unknown class {row[0]:g}. Correct it, or add it to the class names."
         )
-    elif len(shares) == 4:
-        drawing.faults.append(f"{what} is a box. Export the labels as YOLO segmentation.")
     elif len(shares) < 4 or not abs(row[1:] - 0.5).max() <= 0.6:
-        raise ValueError("it needs three or more points, each from 0 to 1")
+        raise ValueError("it needs a box, or three or more points, each from 0 to 1")
     else:
-        polygon_xy = np.round(shares.reshape(-1, 2) * drawing.shape[::-1], 3)
-        drawing.add(what, names.get(number, str(number)), polygons_xy=[polygon_xy], score=score)
+        category = names.get(number, str(number))
+        pairs_xy = np.round(shares.reshape(-1, 2) * drawing.shape[::-1], 3)
+        if len(pairs_xy) > 2:
+            drawing.add(what, category, polygons_xy=[pairs_xy], score=score)
+        else:
+            centre_xy, size_xy = pairs_xy
+            corners_xy = rectangle_xy(centre_xy - size_xy / 2, centre_xy + size_xy / 2)
+            drawing.add_box(what, category, corners_xy, score)

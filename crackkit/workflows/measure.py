@@ -1,5 +1,6 @@
 """Masks and label files in, a result folder out."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,18 +13,24 @@ from crackkit.batch.inputs import Paths, find_inputs
 from crackkit.batch.jobs import Job, Outcome
 from crackkit.batch.runner import Batch, run_batch
 from crackkit.errors import CrackkitError
-from crackkit.formats.label_files import list_labelled
-from crackkit.formats.mask_images import class_value
+from crackkit.formats.drawing import Drawing
+from crackkit.formats.label_files import FORMAT_NAMES, LabelledImage
+from crackkit.formats.lines import joined_lines
+from crackkit.formats.mask_images import class_value, require_named_values
+from crackkit.formats.measured_files import MEASURED_SUFFIXES, list_labelled
+from crackkit.formats.yolo_files import is_class_list
 from crackkit.io.read import IMAGE_SUFFIXES, read_photo
 from crackkit.io.views import View
 from crackkit.outputs.image_files import image_outputs
 from crackkit.outputs.settings import OutputSettings
 from crackkit.scales.source import Photo
 from crackkit.store import fingerprints
+from crackkit.structures.category import is_crack
 from crackkit.structures.detections import Detections
 from crackkit.structures.records import Candidates, Finding, ImageRecord
 from crackkit.structures.regions import Regions, find_regions
 from crackkit.structures.results import Survey
+from crackkit.structures.sound_names import means_sound
 from crackkit.workflows.findings import add_findings, new_record, numbered, off_target
 from crackkit.workflows.finishing import survey_of
 from crackkit.workflows.label_photos import image_shapes, place_images
@@ -45,7 +52,7 @@ def measure_masks(
     """Measure labelled defects. An image that fails gets an error in its result.
 
     Args:
-        masks: Mask images, COCO files and LabelMe files, or folders of them.
+        masks: Mask images and label files with outlines, or folders of them.
         out: The result folder. After an error or an interruption, the same call resumes.
         mm_per_px: One scale for all images, which must then be of one size.
         photos: The labelled photos. With them, crack widths come from the photos.
@@ -74,29 +81,38 @@ def plan_measuring(
     mask_classes = dict(mask_classes) if mask_classes else None
     for spelled in (mask_classes or {}).values():
         class_value(spelled)
-    files = find_inputs(masks, IMAGE_SUFFIXES | {".json"})
-    images = list_labelled(files, mask_classes)
-    if not images:
-        raise CrackkitError(f"{', '.join(files)} lists no images. Export it again.")
+    files = find_inputs(masks, MEASURED_SUFFIXES)
     photo_paths = {} if photos is None else find_inputs(photos, IMAGE_SUFFIXES)
+    images = list_labelled(files, mask_classes, photo_paths)
+    if not images:
+        raise CrackkitError(
+            f"There are no masks, and no labelled images from {FORMAT_NAMES}, in "
+            f"{', '.join(list(files)[:3])}. Export the labels again."
+        )
+    require_named_values((image.mask_file for image in images if image.mask_file), mask_classes)
     # A mask is never its own photo, though both folders may lie under the one given.
     mask_paths = {image.mask_file.resolve() for image in images if image.mask_file}
     photo_paths = {
         name: path for name, path in photo_paths.items() if path.resolve() not in mask_paths
     }
 
-    # A COCO file's images carry their labels with them; every other image has a file of its own.
-    json_files = {name: path for name, path in files.items() if path.suffix.lower() == ".json"}
-    own_files = [image.mask_file or json_files.pop(image.name, None) for image in images]
-    coco_digest = fingerprints.digest(json_files.values())
-    placed = place_images(images, own_files, json_files, photo_paths)
+    placed = place_images(images, photo_paths)
     places = {image.name: image.photo or image.place for image in placed}
-    options = options.for_images(places, image_shapes(placed))
+    shapes = dict(image_shapes(placed))
+    options = options.for_images(places, shapes.items())
+    # What lists many images, or names YOLO's classes, is no one image's own file.
+    lists = {image.label_file for image in images if image.listed_in}
+    lists_digest = fingerprints.digest(
+        path for path in files.values() if path in lists or is_class_list(path)
+    )
     jobs = []
     for image in placed:
-        own_file, labelled = image.own_file, replace(image.labelled, photo_name=image.name)
-        listed_in, setting = "" if own_file else coco_digest, options.setting_of(image.name)
+        labelled = replace(image.labelled, photo_name=image.name)
+        labelled.shape = shapes.get(labelled.name)
+        own_file = None if labelled.listed_in else labelled.label_file
+        listed_in = lists_digest if labelled.listed_in or labelled.format == "YOLO" else ""
         read = tuple(path for path in (own_file, image.photo) if path)
+        setting = options.setting_of(image.name)
         jobs.append(Job(labelled.name, read, (labelled, own_file), image.photo, listed_in, setting))
     description = {
         "command": "measure",
@@ -104,7 +120,7 @@ def plan_measuring(
         "settings": {**options.described(), "mask_classes": mask_classes},
     }
     settings = OutputSettings.of(description)
-    work = partial(_measure, options, settings, mask_classes, photos is not None)
+    work = partial(_measure, options, settings, photos is not None)
     return Batch(
         description=description, jobs=jobs, work=work, reload=lambda: work, outputs=settings.names()
     )
@@ -113,15 +129,14 @@ def plan_measuring(
 def _measure(
     options: Options,
     settings: OutputSettings,
-    mask_classes: Mapping[str, str] | None,
     needs_photo: bool,
     job: Job,
 ) -> Outcome:
     image, own_file = job.detail
     name, photo_name, photo_files = image.name, image.photo_name, job.files[bool(own_file) :]
     if own_file and own_file != job.files[0]:  # on a Dask worker, which was sent a copy
-        (image,) = list_labelled({name: job.files[0]}, mask_classes)
-    labels, photo = image.read(), None
+        image = image.read_from(job.files[0])
+    labels, photo = _defects_of(image, options), None
     if needs_photo:
         if not photo_files:
             raise CrackkitError(
@@ -144,12 +159,30 @@ def _measure(
     return Outcome(*image_outputs(record, settings, View.of(photo.rgb) if photo else None), record)
 
 
+def _defects_of(image: LabelledImage, options: Options) -> Drawing:
+    """The labels, less what is outlined as sound."""
+    labels = image.read()
+    if (tag := labels.class_name) and is_crack(tag) and not (labels.instances or means_sound(tag)):
+        raise CrackkitError(
+            f"{image.label_file}: {image.photo_name} is tagged {tag!r}, but nothing is drawn on "
+            "it. Outline the defect."
+        )
+    labels.instances = [
+        instance
+        for instance in labels.instances
+        if not means_sound(instance.category) or instance.category in options.crack_classes
+    ]
+    return labels
+
+
 def _add_lines(record: ImageRecord, lines: Sequence[tuple[str, np.ndarray]], job: Job) -> None:
     """A line keeps its id for as long as it is drawn just the same."""
     earlier = {f.line_xy.tobytes(): f.defect_id for f in job.earlier if f.line_xy is not None}
     new_ids = count(max([job.next_defect_id, *(f.defect_id + 1 for f in record.findings)]))
+    drawn = defaultdict(list)
     for category, points_xy in lines:
-        line_xy = np.asarray(points_xy, float)
+        drawn[category].append(np.asarray(points_xy, float))
+    for category, line_xy in ((c, line) for c, own in drawn.items() for line in joined_lines(own)):
         defect_id = earlier.pop(line_xy.tobytes(), None) or next(new_ids)
         record.findings.append(
             Finding(

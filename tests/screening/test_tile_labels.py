@@ -5,6 +5,7 @@ import pytest
 
 from crackkit.errors import CrackkitError
 from crackkit.formats import rle
+from crackkit.formats.drawing import Drawing
 from crackkit.imaging.grid import Grid
 from crackkit.screening.tile_labels import UNCLEAR, LabelledPhoto, class_of
 
@@ -44,3 +45,19 @@ def test_a_whole_photos_class_is_not_spread_over_several_tiles():
         classes("cracked", 2)
     with pytest.raises(CrackkitError, match="none of"):
         classes("wet", 1)
+
+
+@pytest.mark.parametrize(
+    ("category", "box_xywh", "classes"),
+    [
+        ("crack", [10, 20, 190, 40], [1, 1, 0, 0, 0, 0]),
+        ("crack", [50, 50, 200, 100], [UNCLEAR, UNCLEAR, UNCLEAR] * 2),  # it may run either way
+        ("spall", [50, 10, 160, 80], [2, 2, UNCLEAR, 0, 0, 0]),
+        ("no crack", [0, 0, 300, 200], [0] * 6),
+    ],
+)
+def test_a_box_labels_only_the_tiles_that_its_defect_must_reach(category, box_xywh, classes):
+    drawing, (left, top, width, height) = Drawing((200, 300)), box_xywh
+    drawing.add_box("box", category, np.array([(left, top), (left + width, top + height)]))
+    photo, windows = LabelledPhoto.of(Path("a"), drawing), Grid((200, 300), 2, 3).windows()
+    assert photo.tile_classes(windows, NAMES, [0.0015, 0.05]).tolist() == classes

@@ -6,6 +6,11 @@ from crackkit.io.names import stem_of
 from crackkit.structures.category import folded
 
 SPLITS = ("train", "val", "test")
+# Files that may hold labels, besides images, JSON and text.
+OTHER_LABEL_SUFFIXES = frozenset(
+    {".xml", ".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".geojson", ".shp", ".roi", ".seg"}
+    | {".mat", ".npy", ".npz", ".h5", ".pkl", ".tfrecord", ".record", ".parquet", ".gif", ".pgm"}
+)
 
 _SPLIT_OF_WORD = {
     **dict.fromkeys(("train", "training", "trainval"), "train"),
@@ -19,6 +24,8 @@ _LABEL_WORDS = {
 _PHOTO_WORDS = frozenset(["image", "images", "img", "imgs", "photo", "photos", "jpegimages", "rgb"])
 _FILLER_WORDS = frozenset(["ground", "set", "data", "dir"])
 _MASK_ENDING = re.compile(r"(^|[-_ .])(mask|gt|label)$")
+_LABEL_SUFFIX = re.compile(rf"({'|'.join(map(re.escape, OTHER_LABEL_SUFFIXES))})$", re.IGNORECASE)
+_PHOTO_ENDING = re.compile(r"(^|[-_ .])(image|img|raw|rgb|photo|orig|original)$")
 
 
 def split_of(name: str, *, is_list: bool = False) -> str | None:
@@ -64,7 +71,7 @@ def pairing_key(name: str) -> str:
         or ("" if (_LABEL_WORDS | _PHOTO_WORDS).intersection(_words(folder)) else folded(folder))
         for folder in folders
     ]
-    stem = re.sub(r"(^|[-_ .])(image|img)$", "", _MASK_ENDING.sub("", stem_of(file_name)))
+    stem = _PHOTO_ENDING.sub("", _MASK_ENDING.sub("", stem_of(_LABEL_SUFFIX.sub("", file_name))))
     return "/".join([*filter(None, kept), stem or "_"])
 
 

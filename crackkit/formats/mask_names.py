@@ -1,0 +1,49 @@
+"""Masks that are named for their photo and their class: `a_crack.png` beside `a_raw.jpg`."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from crackkit.formats.folder_names import is_in_label_folder, pairing_key
+from crackkit.formats.mask_images import JPEG_SUFFIXES, looks_like_photo
+from crackkit.structures.category import is_crack
+
+_LAST_WORD = re.compile(r"(?:(.*)[-_ .]|(.*/)|)([^\W\d_]+)")
+_AREA_WORDS = ("spall", "rebar", "corro", "rust", "pothole")
+
+
+def masks_named_by_class(images: Mapping[str, Path]) -> dict[str, tuple[str, str]]:
+    """Find such masks among `images`, which holds photos and masks by name.
+
+    Returns:
+        By each mask's name, its photo's name and its class.
+    """
+    keys = {name: pairing_key(name) for name in images}
+    uses = Counter(keys.values())
+    photos = {key: name for name, key in keys.items() if not is_in_label_folder(name)}
+    by_word = defaultdict(list)
+    for name, key in keys.items():
+        if uses[key] == 1 and (parts := _LAST_WORD.fullmatch(key)):
+            photo = photos.get(parts[1] or f"{parts[2] or ''}_")
+            if photo and not name.lower().endswith(JPEG_SUFFIXES):
+                by_word[parts[3]].append((name, photo))
+    by_class = {
+        word: pairs
+        for word, pairs in by_word.items()
+        if not looks_like_photo(images[pairs[0][0]]) and is_photo(images[pairs[0][1]])
+    }
+    # A word such as `pred` or `seg`, if it is the only one, names no class.
+    has_classes = len(by_class) > 1 or any(
+        is_crack(word) or word.startswith(_AREA_WORDS) for word in by_class
+    )
+    return {
+        mask: (photo, word if has_classes else "crack")
+        for word, pairs in by_class.items()
+        for mask, photo in pairs
+    }
+
+
+def is_photo(path: Path) -> bool:
+    """For an image that labels are named for. A JPEG is a photo even if it is mostly black."""
+    return path.suffix.lower() in JPEG_SUFFIXES or looks_like_photo(path)

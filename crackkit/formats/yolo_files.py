@@ -1,0 +1,69 @@
+"""Which text files are YOLO labels, and what their classes are called."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from crackkit.errors import CrackkitError
+from crackkit.formats.drawing import Drawing
+from crackkit.formats.folder_names import is_in_label_folder, split_of
+from crackkit.formats.label_files import LabelledImage, broken_image
+from crackkit.formats.listing import Shape, known
+from crackkit.formats.photo_pairing import photos_named_like
+from crackkit.formats.yolo import FORMAT, read_class_names, read_yolo
+from crackkit.io.files import read_text
+
+TEXT_SUFFIXES = frozenset({".txt", ".names", ".yaml", ".yml"})
+
+_CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "labels.txt")
+
+
+def yolo_images(
+    texts: Mapping[str, Path], photos: Mapping[str, Path]
+) -> tuple[list[LabelledImage], dict[int, str]]:
+    """The images of a YOLO set. There are none if this is not one.
+
+    Args:
+        texts: The text and YAML files, by name.
+        photos: By name.
+
+    Returns:
+        The images, and the classes' names by number, if a file gives them.
+    """
+    rows = {name: path for name, path in texts.items() if not is_class_list(path)}
+    lists = [path for name, path in texts.items() if name not in rows]
+    paired = photos_named_like(list(rows), photos)
+    roots = {name: path.absolute().parents[name.count("/")] for name, path in rows.items()}
+    rows = {
+        name: path
+        for name, path in rows.items()
+        if name in paired or is_in_label_folder(f"{roots[name].name}/{name}")
+    }
+    if not rows:
+        return [], {}
+    # One split may be given alone, with the class names a folder or two above it.
+    root = roots[next(iter(rows))]
+    lists += [p for folder in (root, *root.parents[:2]) for p in folder.glob("data*.yaml")]
+    lists += [p for f in (root, root.parent) for n in _CLASS_LISTS if (p := f / n).is_file()]
+    names = next(filter(None, map(read_class_names, lists)), {})
+    images = [_image(name, path, names) for name, path in rows.items()]
+    for image in images:
+        image.photo, image.split = paired.get(image.name), split_of(image.name)
+    return images, names
+
+
+def is_class_list(path: Path) -> bool:
+    """Whether the file at `path` is one that may name a YOLO set's classes."""
+    return path.name.lower() in _CLASS_LISTS or path.suffix.lower() in TEXT_SUFFIXES - {".txt"}
+
+
+def _image(name: str, path: Path, names: Mapping[int, str]) -> LabelledImage:
+    try:
+        parse = partial(_drawing, read_text(path), names)
+    except CrackkitError as error:
+        return broken_image(name, path, error)
+    return LabelledImage(name, name, path, parse, format=FORMAT)
+
+
+def _drawing(text: str, names: Mapping[int, str], photo_shape: Shape | None) -> Drawing:
+    return read_yolo(text, known(photo_shape), names)
