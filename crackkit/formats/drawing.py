@@ -121,8 +121,8 @@ class Drawing:
         """Why its boxes cannot serve as outlines, if it has any, naming their `format_name`."""
         names = [instance.box_name for instance in self.instances if instance.box_name]
         return [
-            f"{name} is a box, and {format_name} boxes have no outline to measure, score or learn. "
-            "They serve only for screening. Outline the defect, or export outlines."
+            f"{name} is a box, with no segmentation. {format_name} boxes serve only for screening, "
+            "and cannot be measured, scored or learnt as outlines. Outline it, or export outlines."
             for name in names[:1]
         ]
 

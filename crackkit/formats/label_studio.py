@@ -30,7 +30,7 @@ def list_label_studio(document: Any) -> Listing | None:
     tasks = document if isinstance(document, list) else [document]
     if not any(map(_is_task, tasks)):
         return None
-    by_photo = defaultdict(list)
+    by_photo: dict[str, list[Json]] = defaultdict(list)
     for task in tasks:
         by_photo[_photo_path(task.get("data", task))] += _annotations(task)
     photos = []

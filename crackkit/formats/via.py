@@ -52,7 +52,7 @@ def list_via(document: Any) -> Listing | None:
     if not any(isinstance(file, dict) and {"filename", "regions"} <= file.keys() for file in files):
         return None
     declared = document.get("_via_attributes", {}).get("region", {})
-    regions = defaultdict(list)
+    regions: dict[str, list[_Region]] = defaultdict(list)
     for file in files:
         own = file["regions"].values() if isinstance(file["regions"], dict) else file["regions"]
         regions[file["filename"]] += [

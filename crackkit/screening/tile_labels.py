@@ -116,7 +116,7 @@ def _in_box(
     spans = np.array([[w[1].indices(shape[1])[:2], w[0].indices(shape[0])[:2]] for w in windows])
     first_xy, size_xy = np.reshape(box_xywh, (2, 2))
     sides_px = np.diff(spans.clip(first_xy[:, None], (first_xy + size_xy)[:, None]))[..., 0]
-    tiles_px, is_in_box = np.diff(spans).prod(axis=(1, 2)), sides_px.all(axis=1)
+    tiles_px, is_in_box = np.diff(spans).prod(axis=(1, 2)), sides_px.min(axis=1) > 0
     if is_line:
         # A crack runs from corner to corner. Whichever way, this share of it is in the tile.
         crossed = (sides_px / size_xy).sum(axis=1) - 1

@@ -248,8 +248,8 @@ def test_boxes_stay_boxes_and_are_refused_by_name_as_outlines(tmp_path, label, c
     (box,) = json.loads((tmp_path / "set/train.json").read_text())["annotations"]
     assert (box["bbox"], box["segmentation"]) == ([30, 40, 100, 6], [])
     (failed,) = crackkit.measure_masks(source, tmp_path / "measured").failed
-    assert f"is a box, and {layout} boxes have no outline" in failed.error
-    with pytest.raises(CrackkitError, match=f"{layout} boxes have no outline"):
+    assert f"is a box, with no segmentation. {layout} boxes serve only" in failed.error
+    with pytest.raises(CrackkitError, match=f"{layout} boxes serve only for screening"):
         crackkit.score(source, source)
 
 
