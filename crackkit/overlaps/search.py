@@ -1,7 +1,8 @@
 """Finding which of a survey's photos overlap, and grouping them."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -14,6 +15,8 @@ from crackkit.store.database import Database
 from crackkit.store.overlap_tables import OverlapTables, Placing
 
 _CANDIDATES = 8
+# A card that is in every photo makes them all candidates, so a photo gets only so many tries.
+_VOTES_PER_TRY, _MOST_FAILURES = 5, 3
 _MOST_THREADS = 4
 
 
@@ -46,30 +49,31 @@ def _search(tables: OverlapTables, block: Block, new: Collection[str]) -> None:
         result = register(*(replace(features[name]) for name in pair))
         return result if isinstance(result, Registration) else None
 
-    def keep(pairs: Iterable[tuple[str, str]], results: Iterable[Registration | None]) -> None:
-        for pair, registration in zip(pairs, results, strict=True):
-            if registration is not None:
-                tables.add_overlap(*pair, registration)
-
     index, names = Index(features.values()), list(features)
     asked = [name for name in block.names if name in new]
     pairs = [pair for pair in block.pairs if pair[0] in new or pair[1] in new]
     with ThreadPoolExecutor(min(core_count(), _MOST_THREADS)) as pool:
-        keep(pairs, pool.map(registered, pairs))
+        for (first, second), registration in zip(pairs, pool.map(registered, pairs), strict=True):
+            if registration:
+                tables.add_overlap(first, second, registration)
         likely = list(pool.map(lambda name: index.likely(features[name], _CANDIDATES), asked))
     candidates = sorted(
         (-votes, name, names[k])
         for name, own in zip(asked, likely, strict=True)
         for k, votes in own
     )
-    tried = set(map(frozenset, pairs))
-    for _, name, other in candidates:
+    tried, failures = set(map(frozenset, pairs)), Counter[str]()
+    for less_votes, name, other in candidates:
+        both, allowed = frozenset((name, other)), -less_votes // _VOTES_PER_TRY
+        if both in tried or failures[name] >= min(allowed, _MOST_FAILURES):
+            continue
+        tried.add(both)
         # Photos that share a partner are laid on each other through it.
-        if frozenset((name, other)) not in tried and _circle(tables, name).isdisjoint(
-            _circle(tables, other)
-        ):
-            keep([(name, other)], [registered((name, other))])
-        tried.add(frozenset((name, other)))
+        if _circle(tables, name).isdisjoint(_circle(tables, other)):
+            if registration := registered((name, other)):
+                tables.add_overlap(name, other, registration)
+            else:
+                failures[name] += 1
 
 
 def _circle(tables: OverlapTables, name: str) -> set[str]:

@@ -9,16 +9,20 @@ import cv2
 import numpy as np
 
 from crackkit.imaging.sampling import resized, shrunk
+from crackkit.registration.keypoints import DESCRIPTOR_BYTES, find_keypoints
+from crackkit.registration.mapping import projected
 
 # The texture's area grows with the photo's side, so that a small photo costs little.
 _AREA_PER_SIDE_PX = 170
 _MOST_AREA_PX = 300_000
 _AREA_PER_KEYPOINT_PX = 250
 _LEAST_KEYPOINTS = 450
-_SHADING_PX = 13  # whatever is wider is lighting
+_LEVEL_STEP = 1.3  # between the sizes at which keypoints are looked for
+_LEVEL_SHARES = 0.34, 0.25, 0.18, 0.13, 0.10
+_SHADING_PX = 17  # whatever is wider is lighting
 _NOISE_LEVELS = 0.7  # fainter texture is not raised to full contrast
 _HEADER = struct.Struct("<3I")
-_KEYPOINT_BYTES, _DESCRIPTOR_BYTES = 8, 32
+_KEYPOINT_BYTES = 8
 
 FULL_CONTRAST = 40  # grey levels in a texture, as a standard deviation
 
@@ -29,7 +33,7 @@ class Features:
 
     Attributes:
         shape: The photo's (height, width).
-        keypoints: (n, 4) float16: x, y and diameter in the texture's pixels, and angle in radians.
+        keypoints: (n, 4) float16: x and y in the texture's pixels, relative size, and angle.
         descriptors: (n, 32) uint8, from ORB.
         texture_jpeg: The reduced photo without its lighting, and with even contrast.
     """
@@ -56,9 +60,9 @@ class Features:
         """The reverse of `to_bytes`."""
         height, width, count = _HEADER.unpack_from(stored)
         middle = _HEADER.size + count * _KEYPOINT_BYTES
-        end = middle + count * _DESCRIPTOR_BYTES
+        end = middle + count * DESCRIPTOR_BYTES
         keypoints = np.frombuffer(stored[_HEADER.size : middle], "<f2").reshape(-1, 4)
-        descriptors = np.frombuffer(stored[middle:end], np.uint8).reshape(-1, _DESCRIPTOR_BYTES)
+        descriptors = np.frombuffer(stored[middle:end], np.uint8).reshape(-1, DESCRIPTOR_BYTES)
         return cls((height, width), keypoints, descriptors, stored[end:])
 
 
@@ -71,26 +75,29 @@ def extract_features(pixels: np.ndarray, usable: np.ndarray | None = None) -> Fe
     """
     height, width = pixels.shape[:2]
     area_px = min(_AREA_PER_SIDE_PX * math.sqrt(height * width), _MOST_AREA_PX)
-    texture = texture_of(_reduced_grey(pixels, max(math.sqrt(height * width / area_px), 1)))
-    if usable is not None:
-        kept = resized(np.uint8(255) * (usable > 0), *texture.shape) == 255
-        kept = cv2.erode(kept.view(np.uint8), np.ones((_SHADING_PX, _SHADING_PX), np.uint8))
-        texture[kept == 0] = 128
-    orb = cv2.ORB.create(
-        max(texture.size // _AREA_PER_KEYPOINT_PX, _LEAST_KEYPOINTS),
-        scaleFactor=1.25,
-        nlevels=6,
-        edgeThreshold=12,
-        fastThreshold=30,
-    )
-    found, descriptors = orb.detectAndCompute(texture, None) if min(texture.shape) > 24 else ((), 0)
-    keypoints = np.array([(*k.pt, k.size, math.radians(k.angle)) for k in found], np.float16)
+    grey = _reduced_grey(pixels, max(math.sqrt(height * width / area_px), 1))
+    count = max(grey.size // _AREA_PER_KEYPOINT_PX, _LEAST_KEYPOINTS)
+    textures, keypoints, descriptors = [], [], []
+    for share in _LEVEL_SHARES:
+        textures.append(_masked(texture_of(grey), usable))
+        spots, described = find_keypoints(textures[-1], round(share * count))
+        to_first = stretch(grey.shape, textures[0].shape)
+        sizes = np.full(len(spots), to_first[0, 0])
+        keypoints.append(np.column_stack([projected(to_first, spots[:, :2]), sizes, spots[:, 2]]))
+        descriptors.append(described)
+        grey = resized(grey, *(math.ceil(side / _LEVEL_STEP) for side in grey.shape))
+    jpeg = cv2.imencode(".jpg", textures[0], (cv2.IMWRITE_JPEG_QUALITY, 35))[1].tobytes()
     return Features(
-        (height, width),
-        keypoints.reshape(-1, 4),
-        np.asarray(descriptors) if found else np.empty((0, _DESCRIPTOR_BYTES), np.uint8),
-        cv2.imencode(".jpg", texture, (cv2.IMWRITE_JPEG_QUALITY, 35))[1].tobytes(),
+        (height, width), np.vstack(keypoints).astype(np.float16), np.vstack(descriptors), jpeg
     )
+
+
+def _masked(texture: np.ndarray, usable: np.ndarray | None) -> np.ndarray:
+    """Blank where it is not usable, and as far round that as the edge has spread."""
+    if usable is not None:
+        kept = resized(np.uint8(255) * (usable > 0), *texture.shape)
+        texture[cv2.erode(kept, np.ones((_SHADING_PX, _SHADING_PX))) < 255] = 128
+    return texture
 
 
 def texture_of(grey: np.ndarray) -> np.ndarray:
@@ -99,7 +106,8 @@ def texture_of(grey: np.ndarray) -> np.ndarray:
     levels = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0.7)
     detail = levels - cv2.blur(cv2.blur(levels, box), box)
     contrast = cv2.sqrt(cv2.blur(detail * detail, box) + _NOISE_LEVELS**2)
-    return np.clip(detail / contrast * FULL_CONTRAST + 128.5, 0, 255).astype(np.uint8)
+    even = cv2.divide(detail, contrast, scale=FULL_CONTRAST)
+    return cv2.add(even, (128,), dtype=cv2.CV_8U)
 
 
 def stretch(from_shape: tuple[int, ...], to_shape: tuple[int, ...]) -> np.ndarray:

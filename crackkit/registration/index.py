@@ -6,14 +6,15 @@ import numpy as np
 
 from crackkit.registration.consensus import consensus
 from crackkit.registration.features import Features
+from crackkit.structures.regions import ranges
 
 # Locality-sensitive hashing: like descriptors are likely to share one whole run of bits.
-_KEY_BITS = 18
-_KEY_BYTES = np.arange(0, 29, 2)  # where the runs start
-_MOST_PER_KEY = 64  # a commoner key tells nothing, and would make the cost grow with the photos
-_MOST_BITS_APART = 52
+_RUNS, _RUN_BITS = 16, 16
+_MOST_PER_KEY = 64  # of a commoner key only some are tried, or the cost would grow with the photos
+_MOST_BITS_APART = 56
 _TURN_BINS = 12
 _LEAST_VOTES = 4
+_SAME_PLACE_PX = 10
 
 
 class Index:
@@ -34,7 +35,8 @@ class Index:
         entries |= np.arange(len(descriptors))[:, None]
         entries = entries.ravel()
         entries.sort()
-        self._keys, self._rows = (entries >> 32).astype(np.int32), entries.astype(np.int32)
+        self._counts = np.bincount(entries >> 32, minlength=_RUNS << _RUN_BITS).astype(np.int32)
+        self._starts, self._rows = self._counts.cumsum() - self._counts, entries.astype(np.int32)
 
     def likely(self, photo: Features, most: int = 5) -> list[tuple[int, int]]:
         """The photos that are worth registering with this one, the likeliest first.
@@ -59,20 +61,18 @@ class Index:
             if peaks[best] >= _LEAST_VOTES:
                 its = photo_of_match == best
                 agreed = consensus(photo.keypoints[own[its]], self._keypoints[rows[its]])
-                found.append((int(seen[best]), len(agreed)))
+                places = photo.keypoints[own[its][agreed]], self._keypoints[rows[its][agreed]]
+                found.append((int(seen[best]), min(map(_distinct_places, places))))
         found.sort(key=lambda pair: -pair[1])
         return [pair for pair in found[:most] if pair[1] >= _LEAST_VOTES]
 
     def _matches(self, photo: Features) -> tuple[np.ndarray, np.ndarray]:
         """The photo's keypoints, and for each its best row in any other photo; closest first."""
         keys = _keys(photo.descriptors).ravel()
-        order = keys.argsort()  # searching in order stays in the processor's cache
-        starts, ends = (self._keys.searchsorted(keys[order] + step) for step in (0, 1))
-        counts = np.minimum(ends - starts, _MOST_PER_KEY)
-        own = np.repeat(order // len(_KEY_BYTES), counts)
-        rows = self._rows[
-            np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(len(own))
-        ]
+        counts = np.minimum(self._counts[keys], _MOST_PER_KEY)
+        skipped = np.arange(len(keys)) * 7919 % (self._counts[keys] - counts + 1)
+        own = np.repeat(np.arange(len(keys)) // _RUNS, counts)
+        rows = self._rows.take(ranges(self._starts[keys] + skipped, counts))
         words = np.ascontiguousarray(photo.descriptors).view(np.uint64)
         bits = np.bitwise_count(self._words.take(rows, axis=0) ^ words.take(own, axis=0))
         apart = bits[:, 0].astype(np.int16) + bits[:, 1] + bits[:, 2] + bits[:, 3]
@@ -83,8 +83,13 @@ class Index:
         return own[best], rows[best]
 
 
+def _distinct_places(keypoints: np.ndarray) -> int:
+    """One spot may be a keypoint at several sizes, which are then no further evidence."""
+    places = keypoints[:, 0].astype(np.float32) + 1j * keypoints[:, 1]
+    return int((~np.triu(abs(places - places[:, None]) < _SAME_PLACE_PX, 1).any(axis=0)).sum())
+
+
 def _keys(descriptors: np.ndarray) -> np.ndarray:
     """(n, runs) int32, with each run's number above its bits."""
-    low, middle, high = (descriptors[:, _KEY_BYTES + i].astype(np.int32) for i in range(3))
-    runs = (low | middle << 8 | high << 16) & (1 << _KEY_BITS) - 1
-    return runs | np.arange(len(_KEY_BYTES), dtype=np.int32) << _KEY_BITS
+    runs = np.ascontiguousarray(descriptors).view(np.uint16)
+    return runs | np.arange(_RUNS, dtype=np.int32) << _RUN_BITS

@@ -38,7 +38,7 @@ _MOST_BITS_APART = 64
 _RATIO = 0.9  # of the best match's distance to the second best's
 _PROPOSALS = 3
 _LEAST_MATCHES = 5
-_MATCHES_FOR_PERSPECTIVE = 20
+_MATCHES_FOR_PERSPECTIVE = 10
 _MOST_ZOOM = 5
 _ROUNDS = 5
 _PATCHES = 80
@@ -46,6 +46,7 @@ _LEAST_TIES = 10
 _TIE_PX = 2.5  # how far lens and relief may move a tie, in the texture's pixels
 _LEAST_AGREEMENT = 0.6
 _LEAST_SPREAD = 0.6  # of the ties, beside the overlap's
+_LEAST_COVER = 0.2  # of the overlap, blank parts too
 _PROBES = 7
 _REFINED_PATCHES = 200
 
@@ -264,7 +265,7 @@ def _tied(
         return Refusal.NO_MATCH
     agreement = float(agree.sum() / (agree | ~patches.blank).sum())
     spread = math.sqrt(middles_xy[agree].var(axis=0).sum() / middles_xy.var(axis=0).sum())
-    if agreement < _LEAST_AGREEMENT or spread < _LEAST_SPREAD:
+    if agreement < _LEAST_AGREEMENT or spread < _LEAST_SPREAD or agree.mean() < _LEAST_COVER:
         return Refusal.PARTIAL
     if not _are_distinct(fixed, other, middles_xy[agree]):
         return Refusal.REPEATING
