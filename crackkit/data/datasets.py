@@ -17,7 +17,9 @@ Record = dict[str, Any]
 _FAULTS_SHOWN = 10
 
 
-def load_dataset(name: str, class_names: Sequence[str]) -> list[Record]:
+def load_dataset(
+    name: str, class_names: Sequence[str], *, with_boxes: bool = False
+) -> list[Record]:
     """Every image's Detectron2 record, crack-free ones too.
 
     A drawn line is a one-pixel annotation with `lines`, in a crowd region of unknown pixels.
@@ -25,6 +27,7 @@ def load_dataset(name: str, class_names: Sequence[str]) -> list[Record]:
     Args:
         name: A registered dataset, or the path of a COCO file whose image names are relative to it.
         class_names: The model's classes, which each `category_id` then indexes.
+        with_boxes: Whether annotations may have only a box, which can label tiles but no outline.
     """
     records = _registered(name)
     if not records:
@@ -39,6 +42,11 @@ def load_dataset(name: str, class_names: Sequence[str]) -> list[Record]:
             raise CrackkitError(
                 f"{name} has the class {class_name!r}, but the model has {list(class_names)}. "
                 "Add it to MODEL.CLASS_NAMES, or rename it."
+            )
+        if not with_boxes and not fields.get("segmentation"):
+            raise CrackkitError(
+                f"{name} has boxes with no segmentation. Those serve only for screening, and this "
+                "model learns outlines. Outline the defects, or export outlines."
             )
         return {**fields, "category_id": class_index.get(class_name, 0)}
 
@@ -70,7 +78,7 @@ def _register(name: str) -> None:
         )
     with blaming(path):
         coco = read_coco(document)
-        drawings = [image.read(as_is=True) for image in coco.images]
+        drawings = [image.read(as_is=True, with_boxes=True) for image in coco.images]
         faults = _faults(coco, drawings, path.parent)
     if faults:
         more = len(faults) - _FAULTS_SHOWN

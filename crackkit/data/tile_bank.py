@@ -66,13 +66,16 @@ class TileBank:
 def labelled_photos(name: str) -> list[LabelledPhoto]:
     """The photos of the dataset `name`, with their outlines by category."""
     categories, photos = dataset_class_names([name]), []
-    for record in load_dataset(name, categories):
-        outlines = defaultdict(list)
+    for record in load_dataset(name, categories, with_boxes=True):
+        outlines, boxes_xywh = defaultdict(list), defaultdict(list)
         for fields in record["annotations"]:
             category = IGNORE if fields.get("iscrowd") else categories[fields["category_id"]]
-            outlines[category].append(fields["segmentation"])
+            if fields.get("segmentation"):
+                outlines[category].append(fields["segmentation"])
+            else:
+                boxes_xywh[category].append(fields["bbox"])
         path, shape = Path(record["file_name"]), (record["height"], record["width"])
-        photos.append(LabelledPhoto(path, shape, outlines, record.get("class_name")))
+        photos.append(LabelledPhoto(path, shape, outlines, record.get("class_name"), boxes_xywh))
     return photos
 
 
@@ -80,7 +83,9 @@ def labelled_photos(name: str) -> list[LabelledPhoto]:
 def tile_bank(name: str, cutting: Cutting) -> TileBank:
     """The tiles of the dataset `name`, as `cutting` makes them."""
     photos = labelled_photos(name)
-    photos.sort(key=lambda photo: (photo.class_name or "", sorted(photo.outlines)))
+    photos.sort(
+        key=lambda photo: (photo.class_name or "", sorted(photo.outlines), sorted(photo.boxes_xywh))
+    )
     classes, photo_ranks = [], []
     with tempfile.TemporaryFile() as store:
         for rank, photo in enumerate(photos):
