@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from crackkit.review.server import review_survey
     from crackkit.scales.target import write_target
     from crackkit.screening.calibration import calibrate
+    from crackkit.video.options import VideoOptions
     from crackkit.workflows.inspect import inspect
     from crackkit.workflows.measure import measure_masks
     from crackkit.workflows.open_survey import open_survey
@@ -32,6 +33,7 @@ __all__ = [
     "CrackkitError",
     "Options",
     "Reading",
+    "VideoOptions",
     "calibrate",
     "check",
     "convert",
@@ -51,10 +53,12 @@ __all__ = [
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # OpenVINO and NNCF
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["PROJ_NETWORK"] = "OFF"  # or a map's coordinate system could make PROJ fetch grids
 
 # Imported on first use, so that each command pays only for what it needs.
 _MODULE_OF = {
     "Options": "workflows.options",
+    "VideoOptions": "video.options",
     "inspect": "workflows.inspect",
     "measure_masks": "workflows.measure",
     "open_survey": "workflows.open_survey",
