@@ -44,7 +44,7 @@ def claimed(
     Raises:
         CrackkitError: If it holds other results, unless `overwrite`; or files that are not ours.
     """
-    run = {"format_version": FORMAT_VERSION, "crackkit_version": __version__}
+    run: dict[str, Any] = {"format_version": FORMAT_VERSION, "crackkit_version": __version__}
     run |= json.loads(json.dumps(description))
     run["editable_outputs"] += [FRAMES_FOLDER] * bool(make_jobs)
     has_database = (out / DATABASE_FILE).exists()

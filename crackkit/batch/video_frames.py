@@ -35,6 +35,7 @@ class Journal:
     Attributes:
         key: What decided its frames.
         frames: The travel up to each chosen frame, by its time.
+        resume_s: The time of the last from which the choice of further ones can go on.
         damaged: The times of the good frames on either side of each damaged stretch.
         is_finished: Whether it was read to its end.
         cut_off: The message, if that came too early.
@@ -42,6 +43,7 @@ class Journal:
 
     key: str = ""
     frames: dict[float, Travel] = field(default_factory=dict)
+    resume_s: float | None = None
     damaged: dict[float, float] = field(default_factory=dict)
     is_finished: bool = False
     cut_off: str | None = None
@@ -52,6 +54,7 @@ class Journal:
             self.key = line["key"]
         elif "travel" in line:
             self.frames[line["time_s"]] = Travel(*line["travel"])
+            self.resume_s = self.resume_s if line["is_pause"] else line["time_s"]
         elif "lost_from_s" in line:
             self.damaged[line["lost_from_s"]] = line["time_s"]
         else:
@@ -97,12 +100,13 @@ class FrameStore:
         self._restore()
         if self.journal.is_finished:
             return
-        start_s, start = next(reversed(self.journal.frames.items()), (0.0, Travel()))
+        is_resumed, start_s = self.journal.resume_s is not None, self.journal.resume_s or 0.0
+        start = self.journal.frames.get(start_s, Travel())
         looks = travelled(self._watched(start_s, show_progress), odometer, spacing_m, start)
         try:
-            for look in chosen(looks, is_resumed=bool(self.journal.frames)):
+            for look in chosen(looks, is_resumed=is_resumed):
                 self._save(look.frame)
-                self._note(time_s=look.frame.time_s, travel=look.travel)
+                self._note(time_s=look.frame.time_s, travel=look.travel, is_pause=look.is_pause)
         except CrackkitError as error:
             if not self._video.is_file():  # as when its card is pulled out; it is not cut off
                 raise

@@ -25,7 +25,6 @@ def add_video_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--gpx-offset-s",
         type=float,
-        default=0,
         metavar="S",
         help="what to add to the camera's clock to get the track's UTC, such as -3600",
     )

@@ -1,12 +1,13 @@
 """Choosing sharp frames by how far the camera has moved.
 
 Travel is counted in spacings. Of the frames between three quarters of a spacing and a whole one
-from the last choice, the sharpest is next. Only two frames are held while it is sought.
+from the last choice, the sharpest is next. Where the camera paused in between, and so saw far more
+sharply, that frame is kept as well. Only a few frames are held at a time.
 """
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ _SPACING_S = 0.5  # while the picture changes, but cannot be followed
 _OTHER_VIEW = 0.7  # a change from which two frames have nothing in common
 _WINDOW = 0.25  # spacings
 _AT_AN_END = 0.1  # spacings that may go unseen where the video starts or ends
+_PAUSE_SHARPNESS = 2.0  # times that of the choices on either side
 _LOOKS_PER_S = 30
 
 
@@ -53,10 +55,11 @@ class Travel(NamedTuple):
 
 @dataclass(frozen=True)
 class Look:
-    """A frame, with the travel up to it."""
+    """A frame, with the travel up to it. No spacing is counted from one that `is_pause`."""
 
     frame: VideoFrame = field(repr=False)
     travel: Travel
+    is_pause: bool = False
 
     @cached_property
     def sharpness(self) -> float:
@@ -92,7 +95,7 @@ def travelled(
 
 
 def chosen(looks: Iterable[Look], *, is_resumed: bool = False) -> Iterator[Look]:
-    """The looks to keep. If `is_resumed`, the first is the last that was kept before.
+    """The looks to keep. If `is_resumed`, the first is the last choice that was no pause.
 
     Raises:
         CrackkitError: What `looks` raises, after the last choice among those that came.
@@ -111,28 +114,39 @@ class _Chooser:
     def __init__(self, is_resumed: bool) -> None:
         self._is_first = not is_resumed
         self._origin: Travel | None = None  # of the last choice or, until one, of the first look
+        self._origin_sharpness = 0.0
         self._best: Look | None = None
+        self._sharpest: Look | None = None  # since the last choice
         self._latest: Look | None = None
 
     def consider(self, look: Look) -> Iterator[Look]:
         if self._origin is None:
-            self._origin = look.travel
+            self._origin, self._origin_sharpness = look.travel, look.sharpness
             if not self._is_first:
                 return
         while self._best is not None and self._is_past(self._best, look):
-            yield (kept := self._best)
-            self._origin, self._is_first = kept.travel, False
+            yield from self._keep(kept := self._best)
             self._best = None if self._latest is kept else self._latest
         if self._best is None or self._is_better(look, self._best):
             self._best = look
+        if self._sharpest is None or look.sharpness > self._sharpest.sharpness:
+            self._sharpest = look
         self._latest = look
 
     def finish(self) -> Iterator[Look]:
         if self._best is not None and (self._is_first or self._reach(self._best) > _AT_AN_END):
-            yield self._best
-            self._origin = self._best.travel
+            yield from self._keep(self._best)
         if self._latest is not None and self._reach(self._latest) > _AT_AN_END:
             yield self._latest
+
+    def _keep(self, look: Look) -> Iterator[Look]:
+        pause, usual = self._sharpest, max(look.sharpness, self._origin_sharpness)
+        is_earlier = pause is not None and pause.frame.time_s < look.frame.time_s
+        if pause and is_earlier and pause.sharpness > _PAUSE_SHARPNESS * usual:
+            yield replace(pause, is_pause=True)
+        yield look
+        self._origin, self._origin_sharpness = look.travel, look.sharpness
+        self._is_first, self._sharpest = False, None
 
     def _reach(self, look: Look) -> float:
         assert self._origin is not None
@@ -141,14 +155,16 @@ class _Chooser:
     def _is_past(self, best: Look, look: Look) -> bool:
         if self._is_first:
             return self._reach(look) > _AT_AN_END
-        # Where a pan turns back, the furthest view shows what no other will.
-        has_turned = min(look.travel.spacings_from(best.travel), self._reach(best)) > _WINDOW
         if self._reach(best) <= _AT_AN_END:
             return False
+        # Where a pan turns back, the furthest view shows what no other will.
+        has_turned = min(look.travel.spacings_from(best.travel), self._reach(best)) > _WINDOW
         return self._reach(look) > 1 or (has_turned and self._reach(look) < self._reach(best))
 
     def _is_better(self, look: Look, best: Look) -> bool:
-        if self._is_first or min(self._reach(look), self._reach(best)) >= 1 - _WINDOW:
+        nearer, further = sorted((self._reach(look), self._reach(best)))
+        are_short = further < 1 - _WINDOW and further - nearer < _AT_AN_END
+        if self._is_first or nearer >= 1 - _WINDOW or (are_short and nearer > _AT_AN_END):
             return look.sharpness > best.sharpness
         return self._reach(look) > self._reach(best)
 

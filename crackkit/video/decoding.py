@@ -20,6 +20,7 @@ from crackkit.video.frames import timecode
 MAX_FRAME_MEGAPIXELS = 140  # 16K has 133
 _MOST_THREADS = 4  # each holds frames of its own
 _SHORTFALL_S = 1.0  # by which a whole file's pictures may end before its stated length
+_RUN_UP_S = 1.0  # since the frames next to a key frame may be predicted from earlier ones
 # A playlist under a video's name could otherwise have FFmpeg open other files and addresses.
 _ONLY_THIS_FILE = {
     "protocol_whitelist": "file",
@@ -59,7 +60,7 @@ class VideoFrame:
         height, width = (max(round(side * scale), 1) for side in self._stored_shape)
         reformatter = self._stream.reformatter(pixel_format, scale)
         how = "AREA" if scale < 1 else "BICUBIC"
-        pixels = reformatter.reformat(
+        pixels: np.ndarray = reformatter.reformat(
             self._decoded, width, height, pixel_format, interpolation=how, threads=1
         ).to_ndarray()
         if self._decoded.interlaced_frame and scale == 1:
@@ -169,21 +170,25 @@ class _Pictures:
         self.duration_s = (stream.duration or 0) * self.time_base or (
             (container.duration or 0) / av.time_base
         )
-        if container.format.name == "avi":  # FFmpeg shortens the length to what the file holds
+        self._is_avi = container.format.name == "avi"
+        if self._is_avi:  # FFmpeg shortens the length to what the file holds
             self.duration_s = max(self.duration_s, stream.frames * self.time_base)
 
     def decoded(self, start_s: float) -> Iterator[av.VideoFrame | None]:
         """The frames from a key frame before `start_s`, with None wherever some were lost."""
-        if start_s:
-            # These have no index of key frames, so seeking lands on any frame.
-            early_s = 30 if self._container.format.name in ("mpegts", "mpeg") else 1
-            if start_s > early_s:
-                pts = self._first_pts + int((start_s - early_s) / self.time_base)
-                self._container.seek(pts, stream=self._stream)
+        # MPEG streams have no index, and their clocks may start again.
+        if start_s > _RUN_UP_S and self._container.format.name not in ("mpegts", "mpeg"):
+            pts = self._first_pts + int((start_s - _RUN_UP_S) / self.time_base)
+            self._container.seek(pts, stream=self._stream)
         try:
             for packet in self._container.demux(self._stream):
                 try:
-                    yield from [None] if packet.is_corrupt else packet.decode()
+                    if packet.is_corrupt:
+                        yield from self._stream.decode(None)  # the good ones that it still holds
+                        self._stream.codec_context.flush_buffers()
+                        yield None
+                    else:
+                        yield from packet.decode()
                 except av.FFmpegError:
                     yield None
         except av.FFmpegError:
@@ -191,7 +196,7 @@ class _Pictures:
 
     def time_s(self, decoded: av.VideoFrame, last_s: float | None) -> float:
         """Always after the last, though joined recordings may start their clocks again."""
-        pts = decoded.pts if decoded.pts is not None else decoded.dts
+        pts = decoded.dts if self._is_avi else decoded.pts  # AVI stores only the order of decoding
         stated_s = 0.0 if pts is None else max(pts - self._first_pts, 0) * self.time_base
         return stated_s if last_s is None or stated_s > last_s else last_s + self._frame_s
 
@@ -203,7 +208,7 @@ class _Pictures:
 def _started(metadata: dict[str, str], duration_s: float) -> datetime | None:
     for key in ("com.apple.quicktime.creationdate", "creation_time"):
         with suppress(KeyError, ValueError):
-            stated = datetime.fromisoformat(metadata[key])
+            stated = datetime.fromisoformat(metadata[key].partition(";")[0])  # it may repeat
             if stated.year < 1990:  # the clock was never set
                 continue
             # Android notes the time as it closes the file.

@@ -49,7 +49,7 @@ def read_footage(paths: Mapping[str, Path], options: VideoOptions) -> Footage:
     Raises:
         CrackkitError: If the track or the table cannot be read, or is for none of them.
     """
-    footage, offset_s = Footage(), options.gpx_offset_s
+    footage, offset_s = Footage(), options.gpx_offset_s or 0
     videos = {name: path for name, path in paths.items() if is_video(path)}
     photos = {name: path for name, path in paths.items() if name not in videos}
     table = ChainageTable(Path(options.chainages)) if options.chainages else None
@@ -72,7 +72,7 @@ def read_footage(paths: Mapping[str, Path], options: VideoOptions) -> Footage:
             if path.with_suffix("") in stills and facts.duration_s < _LIVE_PHOTO_S:
                 footage.notes.append(f"{name} is passed over, as the moving part of a Live Photo.")
                 continue
-            route = find_route(path, facts, of_videos.get(name, ()), given, offset_s)
+            route = find_route(path, facts, of_videos.get(name, ()), given, options.gpx_offset_s)
             footage.videos[name] = Video(path, facts, route)
         except CrackkitError as error:
             footage.errors[name] = str(error)
@@ -98,13 +98,14 @@ def _check_clocks(
         if off_track:
             footage.notes.append(f"{gpx.name} has no position at the time of {_some(off_track)}.")
         return
-    starts = [*times.values(), *(v.facts.started and v.facts.started.timestamp() for v in videos)]
+    clocks = (video.facts.started for video in videos)
+    starts = [*times.values(), *(clock.timestamp() if clock else None for clock in clocks)]
     if known := [start for start in starts if start is not None]:
         raise CrackkitError(clock_remedy(gpx, track, min(known), offset_s))
-    if photos:
+    if starts:
         raise CrackkitError(
-            f"The photos do not say when they were taken, so {gpx.name} cannot place them. "
-            "Give their positions with --chainages."
+            f"{gpx.name} cannot place footage that does not say when it was taken. For a video, "
+            "give --gpx-offset-s: how far into the track it starts. For photos, use --chainages."
         )
 
 

@@ -27,7 +27,7 @@ def read_gpmf(path: Path) -> np.ndarray | None:
                 continue
             read_only(container, stream)
             for packet in container.demux(stream):
-                if packet.pts is not None and (places := _places(bytes(packet))) is not None:
+                if packet.pts is not None and (places := payload_places(bytes(packet))) is not None:
                     # A payload's samples are spread evenly over the time that it covers.
                     shares = np.arange(len(places)) / max(len(places), 1)
                     ticks = packet.pts + shares * (packet.duration or 0)
@@ -36,8 +36,8 @@ def read_gpmf(path: Path) -> np.ndarray | None:
     return np.vstack(parts) if parts else None
 
 
-def _places(payload: bytes) -> np.ndarray | None:
-    """(n, 2) degrees, with NaN where the receiver had no fix."""
+def payload_places(payload: bytes) -> np.ndarray | None:
+    """(n, 2) degrees, with NaN where the receiver had no fix. None if it holds no GPS samples."""
     devices = (content for key, content in _items(payload) if key == b"DEVC")
     streams = [dict(_items(item)) for d in devices for key, item in _items(d) if key == b"STRM"]
     for key, layout in ((b"GPS9", _GPS9), (b"GPS5", _GPS5)):

@@ -1,6 +1,6 @@
 """How the picture moves from one frame to the next, measured on small grey copies."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import cv2
@@ -14,10 +14,14 @@ _LEAST_POINTS = 12
 _ROUND_TRIP_PX = 0.5
 _NEAR = 0.85  # the quantile of growth that stands for the nearest things in view
 _NOISE_LEVELS = 3.0
-_FLOW = {
-    "winSize": (13, 13),
-    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03),
-}
+_PATCH_PX = (13, 13)
+_MOST_MISMATCH = 0.7  # of a patch's own deviation
+_flow = partial(
+    cv2.calcOpticalFlowPyrLK,
+    winSize=_PATCH_PX,
+    criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03),
+    flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+)
 
 
 class Motion(NamedTuple):
@@ -66,8 +70,8 @@ def _corners(grey: np.ndarray) -> np.ndarray:
     """(n, 2) x and y: the best point to follow in each cell that has one."""
     rows, columns = (side // _CELL_PX for side in grey.shape)
     strength = cv2.cornerMinEigenVal(grey, 5)[: rows * _CELL_PX, : columns * _CELL_PX]
-    cells = strength.reshape(rows, _CELL_PX, columns, _CELL_PX).swapaxes(1, 2)
-    cells = cells.reshape(rows, columns, _CELL_PX**2)
+    blocks = strength.reshape(rows, _CELL_PX, columns, _CELL_PX).swapaxes(1, 2)
+    cells = blocks.reshape(rows, columns, _CELL_PX**2)
     row, column = np.nonzero(cells.max(axis=2) > _LEAST_CORNER)
     y, x = np.divmod(cells.argmax(axis=2)[row, column], _CELL_PX)
     return np.column_stack([column * _CELL_PX + x, row * _CELL_PX + y]).astype(np.float32)
@@ -77,15 +81,16 @@ def _followed(
     before: np.ndarray, after: np.ndarray, points: np.ndarray, guess_px: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points that can be followed there and back again, and how far each went."""
-    flags = cv2.OPTFLOW_USE_INITIAL_FLOW
-    there, is_there, _ = cv2.calcOpticalFlowPyrLK(
-        before, after, points, points + guess_px, flags=flags, **_FLOW
-    )
-    back, is_back, _ = cv2.calcOpticalFlowPyrLK(
-        after, before, there, there - guess_px, flags=flags, **_FLOW
-    )
+    there, is_there, mismatch = _flow(before, after, points, points + guess_px)
+    back, is_back, _ = _flow(after, before, there, there - guess_px)
     is_sure = np.hypot(*(back - points).T) < _ROUND_TRIP_PX
     is_sure &= (is_there & is_back).ravel().astype(bool)
+    # Noise can be followed too, but differs from its match by as much as it varies.
+    x, y = points.astype(int).T
+    mean, square = (
+        box(before, cv2.CV_32F, _PATCH_PX)[y, x] for box in (cv2.boxFilter, cv2.sqrBoxFilter)
+    )
+    is_sure &= mismatch.ravel() < _MOST_MISMATCH * np.sqrt(np.maximum(square - mean**2, 0))
     return points[is_sure], (there - points)[is_sure]
 
 

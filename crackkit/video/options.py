@@ -35,7 +35,8 @@ class VideoOptions:
         spacing_m: The most metres from one frame to the next, wherever the distance is known.
             Elsewhere, and without it, frames are chosen by how far the picture has moved.
         gpx: A track that gives the positions, matched by the camera's clock.
-        gpx_offset_s: What to add to the camera's clock to get the track's, which is UTC.
+        gpx_offset_s: What to add to the camera's clock to get the track's, which is UTC. For a video
+            without a clock, how far into the track it starts.
         chainages: A table with `chainage_m` for each `image`, or for some of a video's `time_s`.
         odometer: For a video's path, makes what measures its travel. Only a video without
             positions is measured so.
@@ -43,7 +44,7 @@ class VideoOptions:
 
     spacing_m: float | None = None
     gpx: str | Path | None = None
-    gpx_offset_s: float = 0
+    gpx_offset_s: float | None = None
     chainages: str | Path | None = None
     odometer: Callable[[Path], Odometer] | None = None
 
@@ -52,7 +53,7 @@ class VideoOptions:
             raise CrackkitError(
                 f"--spacing-m is {self.spacing_m:g}; use metres above 0, such as 5."
             )
-        if not abs(self.gpx_offset_s) < 1e10:
+        if not abs(self.gpx_offset_s or 0) < 1e10:
             raise CrackkitError(
                 f"--gpx-offset-s is {self.gpx_offset_s:g}; use seconds, such as 60."
             )

@@ -94,7 +94,7 @@ def find_route(
     facts: VideoFacts,
     stations: Sequence[Station],
     given: tuple[Path, Track] | None,
-    offset_s: float,
+    offset_s: float | None,
 ) -> Route:
     """Take the fixes from the first source that has any for this video.
 
@@ -103,7 +103,7 @@ def find_route(
         facts: Its own.
         stations: Its rows in a table of chainages.
         given: The GPX file that the user named, with its track.
-        offset_s: What to add to the camera's clock to get a GPX file's.
+        offset_s: As `VideoOptions.gpx_offset_s`.
     """
     route = Route(stations=stations)
     placed = [(s.time_s, *s.position) for s in stations if s.position]
@@ -125,7 +125,7 @@ def find_route(
     return route
 
 
-def utc(seconds: float) -> str:
+def _utc(seconds: float) -> str:
     """Seconds since 1970, for a message."""
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"
 
@@ -134,38 +134,53 @@ def clock_remedy(gpx: Path, track: Track, camera_s: float, offset_s: float) -> s
     """For footage that starts at `camera_s` by its own clock, and lies outside the track."""
     first_s, last_s = track.times_s[[0, -1]]
     return (
-        f"The camera's clock says {utc(camera_s + offset_s)}, but {gpx.name} runs from "
-        f"{utc(first_s)} to {utc(last_s)} UTC. Correct the clock with --gpx-offset-s; if both "
+        f"The camera's clock says {_utc(camera_s + offset_s)}, but {gpx.name} runs from "
+        f"{_utc(first_s)} to {_utc(last_s)} UTC. Correct the clock with --gpx-offset-s; if both "
         f"were started together, that is {first_s - camera_s:.0f}."
     )
 
 
-def _match(route: Route, gpx: Path, track: Track, facts: VideoFacts, offset_s: float) -> None:
+def _match(
+    route: Route, gpx: Path, track: Track, facts: VideoFacts, offset_s: float | None
+) -> None:
     first_s, last_s = track.times_s[[0, -1]].tolist()
-    is_as_long = abs(last_s - first_s - facts.duration_s) <= _SAME_LENGTH_S
-    start_s = facts.started.timestamp() + offset_s if facts.started else None
-    if start_s is None or (is_as_long and not offset_s and abs(start_s - first_s) > _SAME_LENGTH_S):
-        start_s = first_s + offset_s
-        how = "It has no clock that fits, so it is taken to start at"
-    else:
-        how = "By its clock it starts at"
+    if facts.started is None and offset_s is None:
+        route.notes.append(
+            f"It does not say when it starts, so {gpx.name} cannot place it. Give --gpx-offset-s: "
+            "how far into the track that is."
+        )
+        return
+    camera_s = facts.started.timestamp() if facts.started else first_s
+    start_s = camera_s + (offset_s or 0)
     if first_s - facts.duration_s <= start_s <= last_s:
         route.track, route.start_s, route.source = track, start_s, gpx.name
         route.notes.append(
-            f"{how} {utc(start_s)} UTC, {start_s - first_s:.0f} s into {gpx.name}. "
-            "If that is wrong, so are its positions: correct it with --gpx-offset-s."
+            f"It is taken to start at {_utc(start_s)} UTC, {start_s - first_s:.0f} s into "
+            f"{gpx.name}. If the camera's clock is wrong, correct it with --gpx-offset-s."
         )
     else:
-        route.notes.append(clock_remedy(gpx, track, start_s - offset_s, offset_s))
+        route.notes.append(clock_remedy(gpx, track, camera_s, offset_s or 0))
 
 
-def _look_beside(route: Route, path: Path, facts: VideoFacts, offset_s: float) -> None:
+def _match_own(route: Route, gpx: Path, facts: VideoFacts, offset_s: float | None) -> None:
+    """A track of the video's name and length was recorded with it, whatever the clocks say."""
+    track, _ = read_gpx(gpx)
+    first_s, last_s = track.times_s[[0, -1]].tolist()
+    if offset_s is None and abs(last_s - first_s - facts.duration_s) <= _SAME_LENGTH_S:
+        is_in_step = facts.started and abs(facts.started.timestamp() - first_s) <= _SAME_LENGTH_S
+        if not is_in_step:
+            route.track, route.start_s, route.source = track, first_s, gpx.name
+            return
+    _match(route, gpx, track, facts, offset_s)
+
+
+def _look_beside(route: Route, path: Path, facts: VideoFacts, offset_s: float | None) -> None:
     for suffix in (".gpx", ".GPX", ".srt", ".SRT"):
         if route.track or not (beside := path.with_suffix(suffix)).is_file():
             continue
         try:
             if suffix.lower() == ".gpx":
-                _match(route, beside, read_gpx(beside)[0], facts, offset_s)
+                _match_own(route, beside, facts, offset_s)
             elif track := Track(read_srt(beside)):
                 route.track, route.source = track, beside.name
             else:

@@ -49,4 +49,8 @@ def _fixes(cues: Iterable[tuple[float, str]]) -> np.ndarray:
             # The longitude comes first, except from the Matrice, which ends the height with M.
             first, second = float(found[1]), float(found[2])
             fixes.append((time_s, first, second) if found[3] else (time_s, second, first))
-    return np.array(fixes).reshape(-1, 3)
+    table = np.array(fixes).reshape(-1, 3)
+    # Some drones write radians. As degrees, these would all lie far out at sea.
+    if (abs(table[:, 1:]) <= (np.pi / 2, np.pi)).all():
+        table[:, 1:] = np.degrees(table[:, 1:])
+    return table

@@ -1,5 +1,6 @@
 """Small videos whose motion is known."""
 
+from datetime import timedelta
 from fractions import Fraction
 
 import av
@@ -41,3 +42,15 @@ def texture(height, width, seed=0):
 def pan(wall, lefts_px, width=160):
     """The views of a wall from each of these places."""
     return [wall[:, left : left + width] for left in lefts_px]
+
+
+def write_gpx(path, start, metres_north_by_second):
+    """A drive from 50° N 8° E, where a degree northwards is 111,229 m."""
+    points = "".join(
+        f'<trkpt lat="{50 + metres / 111_229:.8f}" lon="8.0"><ele>3</ele>'
+        f"<time>{(start + timedelta(seconds=second)).isoformat()}</time></trkpt>\n"
+        for second, metres in metres_north_by_second.items()
+    )
+    space = "http://www.topografix.com/GPX/1/1"
+    path.write_text(f'<gpx xmlns="{space}"><trk><trkseg>\n{points}</trkseg></trk></gpx>')
+    return path
