@@ -1,5 +1,6 @@
 """How the picture moves from one frame to the next, measured on small grey copies."""
 
+import math
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -12,7 +13,11 @@ _CELL_PX = 20  # one point is followed in each, so that a busy corner cannot out
 _LEAST_CORNER = 2e-5  # of `cornerMinEigenVal`; a plain wall's noise gives less
 _LEAST_POINTS = 12
 _ROUND_TRIP_PX = 0.5
-_NEAR = 0.85  # the quantile of growth that stands for the nearest things in view
+_STILL_PX = 0.15
+_LEAST_WITNESSES = 2
+_LEAST_RATE_SHARE = 0.2  # of the nearest things' growth, for a point to bear it out
+_LEAST_COSINE = 0.8  # between its flow and the way from the centre
+_NEAR = 0.8  # the quantile of growth that stands for the nearest things in view
 _NOISE_LEVELS = 3.0
 _PATCH_PX = (13, 13)
 _MOST_MISMATCH = 0.7  # of a patch's own deviation
@@ -52,7 +57,7 @@ def motion_between(before: np.ndarray, after: np.ndarray) -> Motion | None:
     if len(starts) < _LEAST_POINTS:
         return None
     size = np.array(before.shape[::-1])
-    shift_px = np.median(flows, axis=0)
+    shift_px = _shift_px(starts, flows, size)
     right, down = (shift_px / size).tolist()
     return Motion(right, down, _growth(starts - size / 2, flows - shift_px, size.max()))
 
@@ -94,23 +99,36 @@ def _followed(
     return points[is_sure], (there - points)[is_sure]
 
 
+def _shift_px(points: np.ndarray, flows_px: np.ndarray, size_px: np.ndarray) -> np.ndarray:
+    """That of most points or, if those are on the camera's own mount, of the surface behind it."""
+    most_px, is_moving = np.median(flows_px, axis=0), np.hypot(*flows_px.T) > _STILL_PX
+    if not 0.25 < is_moving.mean() < 0.6:
+        return most_px
+    behind_px = np.median(flows_px[is_moving], axis=0)
+    agrees = np.hypot(*(flows_px - behind_px).T) < 0.25 * np.hypot(*behind_px)
+    # A passing vehicle moves as one too, but does not reach across the picture.
+    is_surface = agrees.mean() > 0.25 and (np.ptp(points[agrees], axis=0) / size_px).max() > 0.75
+    return behind_px if is_surface else most_px
+
+
 def _growth(offsets_px: np.ndarray, flows_px: np.ndarray, longer_side_px: int) -> float:
-    """Of points at these offsets from the centre. Passing traffic grows on one side only."""
-    squares = (offsets_px**2).sum(axis=1)
-    is_clear = squares > (0.1 * longer_side_px) ** 2
-    rates = (offsets_px * flows_px).sum(axis=1)[is_clear] / squares[is_clear]
-    is_left = offsets_px[is_clear, 0] < 0
-    if min(is_left.sum(), (~is_left).sum()) < 3:
+    """Of points at these offsets from the centre, whose flows lack the picture's shift."""
+    is_clear = np.hypot(*offsets_px.T) > 0.1 * longer_side_px
+    offsets_px, flows_px = offsets_px[is_clear], flows_px[is_clear]
+    rates = (offsets_px * flows_px).sum(axis=1) / (offsets_px**2).sum(axis=1)
+    is_moving = np.hypot(*flows_px.T) > _STILL_PX  # as the bonnet and the horizon are not
+    if not is_moving.any():
         return 0.0
-    left, right, both = map(_leading_rate, (rates[is_left], rates[~is_left], rates))
-    limit = 4 * min(abs(left), abs(right)) * (left * right > 0)
-    return float(np.log1p(np.clip(both, -min(limit, 0.5), limit)))
-
-
-def _leading_rate(rates: np.ndarray) -> float:
-    """Noise and sideways parallax spread both ways, and so cancel."""
-    low, high = np.quantile(rates, (1 - _NEAR, _NEAR)).tolist()
-    return max(high, 0) + min(low, 0)
+    low, high = np.quantile(rates[is_moving], (1 - _NEAR, _NEAR))
+    rate = max(high, 0) + min(low, 0)  # noise and sideways parallax spread both ways, and cancel
+    is_radial = abs(rates) * np.hypot(*offsets_px.T) > _LEAST_COSINE * np.hypot(*flows_px.T)
+    agrees = is_moving & is_radial & (rates * rate > _LEAST_RATE_SHARE * rate**2)
+    # Traffic crosses before a standing camera on a level course, or passes it on one side.
+    spreads = agrees & (flows_px[:, 1] * np.sign(offsets_px[:, 1] * rate) > _STILL_PX)
+    sides = offsets_px[:, 0] < 0, offsets_px[:, 0] >= 0
+    witnesses = [spreads.sum(), *(agrees[s].sum() for s in sides if s.sum() >= _LEAST_POINTS)]
+    is_borne_out = min(witnesses) >= _LEAST_WITNESSES and spreads.sum() >= 0.1 * (~is_moving).sum()
+    return math.log1p(max(rate, -0.5)) if is_borne_out else 0.0
 
 
 @lru_cache(maxsize=2)

@@ -113,6 +113,18 @@ def test_a_drive_is_spaced_by_distance_and_a_stop_in_traffic_adds_nothing(choose
     assert np.diff(metres[kept]).max() < 4  # the road is in view from 3.9 m on
 
 
+def test_a_drive_beside_a_blank_wall_is_still_a_drive(choose):
+    views = [ahead(0.3 * k) for k in range(40)]
+    for view in views:
+        view[:, :120] = 90
+    assert np.diff([*choose(views), 39]).max() * 0.3 < 4
+
+
+def test_a_mount_that_fills_half_the_picture_does_not_hide_a_pan(choose):
+    views = [np.vstack([view[:56], WALL[:64, 900:1060]]) for view in pan(WALL, range(0, 240, 4))]
+    assert np.diff([*choose(views), 59]).max() * 4 <= 84
+
+
 @pytest.mark.parametrize("fps", [25, 60])
 def test_metres_decide_where_they_are_known(choose, fps):
     times = [0]
