@@ -1,7 +1,6 @@
 """Every stage's score for every labelled tile of a dataset."""
 
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -66,13 +65,10 @@ def read_labelled(path: Path) -> list[LabelledPhoto]:
     photos = []
     with blaming(path):
         for image in read_coco(document).images:
-            drawing, outlines = image.read(as_is=True), defaultdict(list)
+            drawing = image.read(as_is=True, with_boxes=True)
             if drawing.faults:
                 raise CrackkitError(f"In {path}, {drawing.faults[0]}")
-            for instance in drawing.instances:
-                outlines[instance.category].append(instance.pixels)
-            file = path.parent / image.file_name
-            photos.append(LabelledPhoto(file, drawing.shape, outlines, drawing.class_name))
+            photos.append(LabelledPhoto.of(path.parent / image.file_name, drawing))
     if not photos:
         raise CrackkitError(f"{path} lists no images. Name a file that does.")
     return photos
