@@ -35,8 +35,8 @@ class VideoOptions:
         spacing_m: The most metres from one frame to the next, wherever the distance is known.
             Elsewhere, and without it, frames are chosen by how far the picture has moved.
         gpx: A track that gives the positions, matched by the camera's clock.
-        gpx_offset_s: What to add to the camera's clock to get the track's, which is UTC. For a video
-            without a clock, how far into the track it starts.
+        gpx_offset_s: What to add to the camera's clock to get the track's, which is UTC. For a
+            video without a clock, how far into the track it starts.
         chainages: A table with `chainage_m` for each `image`, or for some of a video's `time_s`.
         odometer: For a video's path, makes what measures its travel. Only a video without
             positions is measured so.

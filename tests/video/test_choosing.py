@@ -109,8 +109,9 @@ def test_a_drive_is_spaced_by_distance_and_a_stop_in_traffic_adds_nothing(choose
         views[k][45:95, left : left + 70] = WALL[:50, 500:570] // 3
     kept = choose(views)
     assert sum(41 < k < 80 for k in kept) <= 1
-    assert len(kept) <= 10
-    assert np.diff(metres[kept]).max() < 4  # the road is in view from 3.9 m on
+    # The road is in view from 3.9 m on, so not even its nearest part grows by half in under 1.3 m.
+    assert 0.75 * 1.3 < np.diff(metres[kept])[:-1].min()
+    assert np.diff(metres[kept]).max() < 4
 
 
 def test_a_drive_beside_a_blank_wall_is_still_a_drive(choose):

@@ -81,7 +81,9 @@ def test_without_a_scale_millimetres_are_empty(tmp_path):
 def test_measuring_inspects_masks_gives_the_same_figures(photos, tmp_path):
     first = inspect(photos, tmp_path / "one")
     second = crackkit.measure_masks(tmp_path / "one/masks", tmp_path / "two", photos=photos)
-    assert second.defects == [replace(d, confidence=None, origin="labels") for d in first.defects]
+    assert [replace(d, unique_id=None) for d in second.defects] == [
+        replace(d, confidence=None, origin="labels", unique_id=None) for d in first.defects
+    ]
 
 
 def test_equal_names_in_two_folders_stay_apart(tmp_path):

@@ -123,7 +123,10 @@ def test_a_scale_table_may_gain_rows_but_not_change_them(inspect, tmp_path):
         (table := tmp_path / "scales.csv").write_text("image,mm_per_px\n" + text)
         return inspect(options=Options(scale=ScaleTable(table)))
 
-    assert (with_table("0.png,1"), with_table("0.png,1\n1.png,2")) == (1, 1)
+    # Those without a row are inspected too, since they might overlap one that has a scale.
+    assert (with_table("0.png,1"), with_table("0.png,1\n1.png,2")) == (8, 7)
+    statuses = [row["status"] for row in rows(tmp_path / "out/images.csv")]
+    assert statuses == ["ok"] * 2 + ["error"] * 6
     with pytest.raises(CrackkitError, match=r"0\.png, which has changed"):
         with_table("0.png,3\n1.png,2")
 
