@@ -5,6 +5,9 @@ from pathlib import PurePosixPath
 
 # By a phrase of the error, which images.csv holds in full.
 _CAUSES = {
+    "is cut off after |is damaged from ": (
+        "is cut off or damaged; only the frames that could be read were examined"
+    ),
     "is empty or is not a ": "is empty or is not an image",
     r"cannot be read \(": "could not be read; it may be damaged or incomplete",
     "; the limit is |over the limit of ": "is too large or too crowded to examine",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crackkit.outputs.cad import dxf_bytes, moved, shapes_of
+from crackkit.outputs.cad import Drawing, moved, shapes_of
 from crackkit.outputs.sized import SizedImage
 from crackkit.structures.defects import DEFECT_COLUMNS, Defect
 
@@ -20,9 +20,9 @@ _DEGREE_DECIMALS = 9  # a tenth of a millimetre
 def map_files(image: SizedImage, place: "Georeference") -> dict[str, bytes]:
     """Each file's content, by the ending of its name."""
     shapes, crs, defects = shapes_of(image), place.cad_crs, image.result.defects
-    files = {
-        ".dxf": dxf_bytes(image, shapes, place.to_cad, crs.units_factor[1], crs=crs.to_string())
-    }
+    drawing = Drawing(crs.units_factor[1], crs.to_string())
+    drawing.add_defects(image, shapes, place.to_cad)
+    files = {".dxf": drawing.to_bytes()}
     if place.is_on_earth:
         lines_deg, rings_deg = (moved(own, place.to_degrees) for own in shapes)
         polygons = ([_wound(ring, k == 0) for k, ring in enumerate(rings)] for rings in rings_deg)

@@ -73,10 +73,10 @@ class Marks:
                 radius_px = round(9 * self._size + (defect.max_width_px or 0) / self._factor / 2)
                 for colour, pen_px in self._inks:
                     cv2.circle(self._picture, centre, radius_px, colour, pen_px, cv2.LINE_AA)
-            self._write(self._label(defect, ""), centre, radius_px)
+            self.write(self._label(defect, ""), centre, radius_px)
         for defect in largest(image.possible, NUMBERED_POSSIBLE):
             centre = self._place(defect, outlines[defect.defect_id])
-            self._write(self._label(defect, "?"), centre, 2 * self._pen_px)
+            self.write(self._label(defect, "?"), centre, 2 * self._pen_px)
 
     def _place(self, defect: Defect, outline: Regions) -> tuple[int, int]:
         x, y = defect.marked_xy()
@@ -103,7 +103,7 @@ class Marks:
         self._named.add(name + ending)
         return f"{defect.defect_id} {name}{ending}"
 
-    def _write(self, text: str, centre: tuple[int, int], gap_px: int) -> None:
+    def write(self, text: str, centre: tuple[int, int], gap_px: int) -> None:
         """At a corner of the point or, where those are taken, further off with a line to it."""
         (width, height), _ = cv2.getTextSize(text, _FONT, self._size, self._inks[0][1])
         (x, y), (rows, columns) = centre, self._picture.shape[:2]

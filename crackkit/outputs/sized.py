@@ -1,6 +1,7 @@
 """An image's record, measured at its scale: what every table and picture is made from."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import prod
 from typing import TYPE_CHECKING
@@ -43,6 +44,17 @@ class SizedImage:
     branches: list[Branch]
     classes: WidthClasses
     place: "Georeference | None"
+
+    def counted_branches(self) -> Iterator[tuple[Branch, np.ndarray]]:
+        """Each branch, and for each of its stations whether this image counts it."""
+        done: Counter[int] = Counter()
+        for branch in self.branches:
+            share, first = self.record.shares.get(branch.defect_id), done[branch.defect_id]
+            done[branch.defect_id] += len(branch.readings)
+            if share is None or share.is_counted is None:
+                yield branch, np.ones(len(branch.readings), bool)
+            else:
+                yield branch, share.is_counted[first : done[branch.defect_id]]
 
 
 def size_image(record: ImageRecord, settings: OutputSettings) -> SizedImage:

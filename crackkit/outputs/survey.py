@@ -11,6 +11,7 @@ from crackkit.cores import core_count
 from crackkit.io.views import opened_view
 from crackkit.outputs.details import read_details
 from crackkit.outputs.image_files import has_outlines, image_outputs
+from crackkit.outputs.overlap_maps import write_overlap_maps
 from crackkit.outputs.overview import Overview
 from crackkit.outputs.results import is_of_old_layout, restored, stored_result
 from crackkit.outputs.settings import CAD_FOLDER, OutputSettings
@@ -59,6 +60,7 @@ def write_survey(
             or (checks_files and is_of_old_layout(database.result(entry.name)))
         )
     ]
+    write_overlap_maps(folder, settings, {*database.overlaps.unsized(), *(e.name for e in due)})
     old_pictures = list(_make_again(folder, due, settings, key))
     _size_again(folder, settings, key)
     write_tables(folder, settings)

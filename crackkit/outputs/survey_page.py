@@ -12,6 +12,7 @@ from crackkit.outputs import wording
 from crackkit.outputs.colours import WidthClasses, category_rgb, css, widthless_kind
 from crackkit.outputs.details import ReportDetails, logo_png
 from crackkit.outputs.marks import CLOSE_UP_PX, largest
+from crackkit.outputs.overlap_maps import MOST_MAPS_SHOWN, overlap_maps
 from crackkit.outputs.overview import Overview
 from crackkit.outputs.page import as_url, write_page
 from crackkit.outputs.results import restored
@@ -38,6 +39,8 @@ def write_report(folder: ResultFolder, overview: Overview, details: ReportDetail
             details=details,
             logo=logo,
             wording=wording,
+            maps=overlap_maps(folder),
+            most_maps=MOST_MAPS_SHOWN,
             set_up=_set_up(overview),
             images=_page_data(folder, overview),
             script=script,

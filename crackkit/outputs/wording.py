@@ -6,12 +6,18 @@ from crackkit.measure.bands import load_bands
 from crackkit.outputs.details import ReportDetails
 from crackkit.outputs.overview import Overview
 from crackkit.outputs.page import figure
+from crackkit.outputs.settings import MAPS_FOLDER
 from crackkit.structures.defects import Defect
 from crackkit.structures.results import ImageResult, Totals
 
 POOR_PHOTOS = (
     "Fine cracks in these may have been missed, and their blurred or dark widths set no band and "
     "no headline. Take them again."
+)
+
+MAPS = (
+    "Each stretch is drawn once, from the photo that counts it, in the colour of its width. White "
+    "lines are the photos' edges. A label names a defect by its first photo and its number there."
 )
 
 _STANDARDS = {
@@ -92,6 +98,16 @@ def overlaps(totals: Totals) -> str:
         f"{sentence} Seen in several, and counted once: {counted(totals.repeated, 'defect')}"
         f"{left_out * bool(totals.repeated_length)}."
     )
+
+
+def map_caption(group: str, photo_count: int) -> str:
+    """For the map of a group of overlapping photos."""
+    return f"{group} and the {counted(photo_count - 1, 'photo')} joined to it"
+
+
+def more_maps(count: int) -> str:
+    """For those that a report has no room for."""
+    return f"Only in the folder {MAPS_FOLDER}: {counted(count, 'more map')}."
 
 
 def scale_origin(image: ImageResult) -> str:

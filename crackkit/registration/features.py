@@ -10,7 +10,7 @@ import numpy as np
 
 from crackkit.imaging.sampling import resized, shrunk
 from crackkit.registration.keypoints import DESCRIPTOR_BYTES, find_keypoints
-from crackkit.registration.mapping import projected
+from crackkit.registration.mapping import projected, stretch
 
 # The texture's area grows with the photo's side, so that a small photo costs little.
 _AREA_PER_SIDE_PX = 170
@@ -108,12 +108,6 @@ def texture_of(grey: np.ndarray) -> np.ndarray:
     contrast = cv2.sqrt(cv2.blur(detail * detail, box) + _NOISE_LEVELS**2)
     even = cv2.divide(detail, contrast, scale=FULL_CONTRAST)
     return cv2.add(even, (128,), dtype=cv2.CV_8U)
-
-
-def stretch(from_shape: tuple[int, ...], to_shape: tuple[int, ...]) -> np.ndarray:
-    """The homography between two sizes of one picture."""
-    y, x = to_shape[0] / from_shape[0], to_shape[1] / from_shape[1]
-    return np.array([(x, 0, (x - 1) / 2), (0, y, (y - 1) / 2), (0, 0, 1)])
 
 
 def _reduced_grey(pixels: np.ndarray, factor: float) -> np.ndarray:

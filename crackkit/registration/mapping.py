@@ -49,6 +49,23 @@ class Registration:
             back, self.second_shape, self.first_shape, self.second_xy, self.first_xy, self.agreement
         )
 
+    def at_sizes(
+        self, first_shape: tuple[int, ...], second_shape: tuple[int, ...]
+    ) -> "Registration":
+        """The same registration, between copies of its two photos at other sizes."""
+        first, second = (
+            stretch(self.first_shape, first_shape),
+            stretch(self.second_shape, second_shape),
+        )
+        return Registration(
+            second @ self.homography @ np.linalg.inv(first),
+            (first_shape[0], first_shape[1]),
+            (second_shape[0], second_shape[1]),
+            projected(first, self.first_xy),
+            projected(second, self.second_xy),
+            self.agreement,
+        )
+
     def to_second(self, points_xy: np.ndarray) -> np.ndarray:
         """(n, 2) points of the first photo in the second. Nearby ties correct the homography."""
         return projected(self.homography, points_xy) + self._near(points_xy, self._misses_xy)[0]
@@ -165,6 +182,12 @@ def are_inside(points_xy: np.ndarray, shape: tuple[int, ...], margin_px: float =
     """Whether each point lies at least `margin_px` inside a picture of this (height, width)."""
     least = margin_px - 0.5
     return ((points_xy >= least) & (points_xy <= np.array(shape[1::-1]) - 1 - least)).all(axis=1)
+
+
+def stretch(from_shape: tuple[int, ...], to_shape: tuple[int, ...]) -> np.ndarray:
+    """The homography between two sizes of one picture."""
+    y, x = to_shape[0] / from_shape[0], to_shape[1] / from_shape[1]
+    return np.array([(x, 0, (x - 1) / 2), (0, y, (y - 1) / 2), (0, 0, 1)])
 
 
 def points_over(shape: tuple[int, ...], per_side: int) -> np.ndarray:

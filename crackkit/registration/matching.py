@@ -14,13 +14,14 @@ import numpy as np
 
 from crackkit.imaging.sampling import resized
 from crackkit.registration.consensus import consensus
-from crackkit.registration.features import Features, stretch, texture_of
+from crackkit.registration.features import Features, texture_of
 from crackkit.registration.mapping import (
     Registration,
     are_inside,
     grid_points,
     points_over,
     projected,
+    stretch,
     zooms,
 )
 from crackkit.registration.patches import (
@@ -84,7 +85,7 @@ def register(
     for proposal in proposals:
         checked = _checked(first.texture, second.texture, proposal)
         if isinstance(checked, Registration):
-            return _at_sizes(checked, first.shape, second.shape)
+            return checked.at_sizes(first.shape, second.shape)
         refusals.append(checked)
     return max(refusals, key=list(Refusal).index)
 
@@ -124,7 +125,7 @@ def _retied(
 ) -> Registration:
     """With ties from patches of both photos, reduced so that a pixel is that many of their own."""
     fixed, other = _reduced(first, first_pixel_px), _reduced(second, second_pixel_px)
-    small = _at_sizes(registration, fixed.shape, other.shape)
+    small = registration.at_sizes(fixed.shape, other.shape)
     side_px = WINDOW_PX + 2 * REACH_PX  # with a rim that filtering spoils
     middles_xy = np.rint(projected(stretch(first.shape, fixed.shape), wanted_xy)) + 0.5
     shown = are_inside(middles_xy, fixed.shape, side_px / 2) & small.in_second(middles_xy, side_px)
@@ -146,7 +147,7 @@ def _retied(
     if homography is None:
         return registration
     tied = replace(small, homography=homography, first_xy=ties_xy, second_xy=found_xy)
-    return _at_sizes(tied, first.shape, second.shape)
+    return tied.at_sizes(first.shape, second.shape)
 
 
 def _windows(grey: np.ndarray, points_xy: np.ndarray, side_px: int) -> np.ndarray:
@@ -161,22 +162,6 @@ def _reduced(picture: np.ndarray, factor: float) -> np.ndarray:
     if factor < 1.2:
         return picture
     return resized(picture, *(max(round(side / factor), 1) for side in picture.shape), average=True)
-
-
-def _at_sizes(
-    registration: Registration, first_shape: tuple[int, ...], second_shape: tuple[int, ...]
-) -> Registration:
-    """The same registration, between other sizes of its two pictures."""
-    first = stretch(registration.first_shape, first_shape)
-    second = stretch(registration.second_shape, second_shape)
-    return Registration(
-        second @ registration.homography @ np.linalg.inv(first),
-        (first_shape[0], first_shape[1]),
-        (second_shape[0], second_shape[1]),
-        projected(first, registration.first_xy),
-        projected(second, registration.second_xy),
-        registration.agreement,
-    )
 
 
 def _proposals(first: Features, second: Features) -> Iterator[np.ndarray]:

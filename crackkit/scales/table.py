@@ -1,12 +1,10 @@
 """A scale for each photo, from a spreadsheet saved as CSV."""
 
 import copy
-import csv
-import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +13,7 @@ from typing import Any
 from crackkit.errors import CrackkitError
 from crackkit.io.files import read_spreadsheet_text
 from crackkit.io.names import pair_names, row_folders_shared, stem_of
+from crackkit.io.user_tables import table_rows
 from crackkit.scales.source import Photo, ScaleSource
 from crackkit.structures.scale import Scale
 
@@ -48,7 +47,9 @@ class ScaleTable(ScaleSource):
         self._row_of_image: dict[str, str] = {}
         self._doubt_of_image: dict[str, str] = {}  # the cause and the remedy
         text, is_unicode = read_spreadsheet_text(self.path)
-        for line, cells in _rows(self.path, text):
+        for line, cells in table_rows(self.path, text, ("image",), ("mm_per_px",)):
+            if not cells.get("image"):
+                continue
             if not cells.get("mm_per_px"):
                 self._blank_rows.append(cells["image"])
                 continue
@@ -115,44 +116,6 @@ class ScaleTable(ScaleSource):
 def _ascii_outline(name: str) -> str:
     """What a file's name looks like in any code page."""
     return stem_of(re.sub(r"[^ -~]+", "?", unicodedata.normalize("NFC", name)))
-
-
-def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Line number and cells, by column, of each row that names an image."""
-    for separator in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
-        )
-        try:
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-        except csv.Error as error:
-            raise CrackkitError(f"{path} is not a CSV table ({error}). Save it as CSV.") from error
-        for number, (_, cells) in enumerate(rows):
-            header = [_column_name(cell) for cell in cells]
-            if "image" in header and "mm_per_px" in header:
-                yield from _body(path, header, rows[number + 1 :])
-                return
-    raise CrackkitError(f"{path} needs a header row with the columns image and mm_per_px.")
-
-
-def _column_name(cell: str) -> str:
-    words = re.findall(r"[^\W_]+", cell.casefold().replace("%", " percent"))
-    return "_".join(words)
-
-
-def _body(
-    path: Path, header: list[str], rows: list[tuple[int, list[str]]]
-) -> Iterator[tuple[int, dict[str, str]]]:
-    named = max(index for index, name in enumerate(header) if name) + 1
-    for line, cells in rows:
-        if any(cells[named:]):
-            raise CrackkitError(
-                f"{path}, line {line}: there are more cells than columns. "
-                "Put quotes round any name or number that holds the separator."
-            )
-        row = dict(zip(header, cells, strict=False))
-        if row.get("image"):
-            yield line, row
 
 
 def _parsed(cells: dict[str, str], where: str) -> _Row:

@@ -12,6 +12,7 @@ from crackkit.store.database import DATABASE_FILE, Database
 from crackkit.store.files import ResultFiles
 from crackkit.store.run_file import FORMAT_VERSION, RUN_FILE, read_run, write_run
 from crackkit.store.scratch import log_of, scratch_copy
+from crackkit.store.sources import follow_frames
 
 # A file that could be opened only for reading takes no lock for writing.
 _UNWRITABLE = "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR_LOCK"
@@ -81,6 +82,8 @@ def opened_folder(
                 # In the migration's transaction, so that a broken one starts again.
                 database.sql.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 database.commit()
+            if "frames" in folder.run.get("editable_outputs", ()) and not is_read_only:
+                follow_frames(database, path)
             yield folder
     except (OSError, sqlite3.OperationalError) as error:
         raise CrackkitError(
@@ -118,5 +121,7 @@ def _require_readable(path: Path, run: dict[str, Any], is_new: bool, is_replaced
         return
     if not run:
         raise CrackkitError(f"{path} holds no {RUN_FILE} of crackkit's. Give a result folder.")
+    if run.get("command") == "compare":
+        raise CrackkitError(f"{path} is a comparison. Give a visit's own result folder.")
     if is_new and run.get("format_version") == FORMAT_VERSION:
         raise CrackkitError(f"{path} lacks its {DATABASE_FILE}. Copy the whole result folder.")

@@ -26,6 +26,16 @@ def relocate(database: Database, photos: Mapping[str, Path]) -> None:
         database.set_entry(replace(entry, source=os.path.abspath(path), source_stamp=stamp))
 
 
+def follow_frames(database: Database, folder: Path) -> None:
+    """A video's frames lie in the result folder, and move with it."""
+    for entry in database.entries():
+        own = os.path.abspath(folder / "frames" / entry.name)
+        is_frame = Path(entry.source or "").as_posix().endswith(f"/frames/{entry.name}")
+        if is_frame and entry.source != own and os.path.isfile(own):
+            database.set_entry(replace(entry, source=own, source_stamp=""))
+    database.commit()
+
+
 def found_among(lost: Iterable[Entry], photos: Mapping[str, Path]) -> Iterator[tuple[Entry, Path]]:
     """Each of the images whose photo is among these, with that photo.
 

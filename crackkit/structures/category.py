@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from crackkit.structures.sound_names import means_sound
+
 _CRACK_WORDS = ("crack", "fissur", "grieta", "riss", "裂", "трещин")
 _LAYERS = {"corrosion": 1, "rebar": 2}
 
@@ -62,7 +64,8 @@ def layer(name: str) -> int:
 def is_crack(name: str, crack_classes: Iterable[str] = ()) -> bool:
     """Whether a category is among `crack_classes`, or has a word for a crack in its name."""
     name = folded(name)
-    return name in map(folded, crack_classes) or any(word in name for word in _CRACK_WORDS)
+    is_named_so = any(word in name for word in _CRACK_WORDS) and not means_sound(name)
+    return is_named_so or name in map(folded, crack_classes)
 
 
 def folded(name: str) -> str:

@@ -106,6 +106,7 @@ def _story(
 
     dots_per_inch, quality = (280, 80) if len(large) <= _FINE_UP_TO else (170, 65)
     pages = PhotoPages(folder, overview, layout, Pictures(scratch, dots_per_inch / inch, quality))
+    yield from pages.maps()
     flagged = totals.with_defects + totals.only_possible
     if len(large) < flagged:
         text = (

@@ -22,6 +22,7 @@ from crackkit.outputs.marks import (
     close_ups,
     largest,
 )
+from crackkit.outputs.overlap_maps import MOST_MAPS_SHOWN, overlap_maps
 from crackkit.outputs.overlay import PHOTO_SIDE_PX
 from crackkit.outputs.overview import Overview
 from crackkit.outputs.page import figure
@@ -91,6 +92,20 @@ class PhotoPages:
                 yield layout.text(f"Smaller ones that are only in {name}.csv: {more:,}.", "quiet")
         yield from grid(list(self._close_ups(entry, image, extras)), _CLOSE_UPS_PER_ROW)
         yield RunningHead(None)
+
+    def maps(self) -> Iterator[Flowable]:
+        """The section with the maps of overlapping photos, if there are any."""
+        layout, maps = self.layout, overlap_maps(self.folder)
+        if maps:
+            yield from layout.heading("Maps of overlapping photos", _PICTURE_HEIGHT_PT + 30 * mm)
+            yield layout.text(wording.MAPS, "quiet")
+        for path, group, photo_count in maps[:MOST_MAPS_SHOWN]:
+            if (rgb := self._read(path)) is not None:
+                picture = self.pictures.fitted(rgb, TEXT_WIDTH_PT, _PICTURE_HEIGHT_PT)
+                yield CondPageBreak(picture.height + 10 * mm)
+                yield from (picture, layout.text(wording.map_caption(group, photo_count), "quiet"))
+        if len(maps) > MOST_MAPS_SHOWN:
+            yield layout.text(wording.more_maps(len(maps) - MOST_MAPS_SHOWN), "quiet")
 
     def small(self, image: ImageResult) -> list[Flowable]:
         """A cell of a grid, for an image in which nothing was found."""

@@ -1,0 +1,89 @@
+"""Laying a whole group of photos into the plane of its surface, if it has one."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from crackkit.overlaps.routes import Network
+from crackkit.registration import Registration
+from crackkit.registration.mapping import points_over, projected, zooms
+from crackkit.store.database import Database
+from crackkit.structures.scale import Scale
+
+MOST_PHOTOS = 300
+
+_MOST_FORESHORTENING = 4  # within one photo. A bend in the surface shows as ever more of it.
+_MOST_MISFIT = 0.03  # of a photo's diagonal, where two routes to it meet
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A group's photos, as one of them sees the surface.
+
+    Attributes:
+        homographies: By name, from each photo's pixels to the plane, which is no mirror image.
+        frames: By name, each photo's four corners in the plane, in order round it.
+        is_in_mm: Whether the plane is in millimetres, or else in that one photo's pixels.
+    """
+
+    homographies: dict[str, np.ndarray]
+    frames: dict[str, np.ndarray]
+    is_in_mm: bool
+
+
+def plane_of(database: Database, group: str) -> Plane | None:
+    """None if the group is not flat, has too many photos, or has only copies of one."""
+    members = sorted(database.overlaps.members(group), key=database.position)
+    if len(members) > MOST_PHOTOS:
+        return None
+    network = Network(database.overlaps)
+    links = {name: network.registrations(name) for name in members}
+    if all((step.homography == np.eye(3)).all() for own in links.values() for step in own.values()):
+        return None
+    shapes = {name: next(iter(own.values())).first_shape for name, own in links.items()}
+    scales = {name: scale for name in members if (scale := database.own_scale(name))}
+
+    def merit(name: str) -> tuple[float, int]:
+        error = round(scales[name].relative_uncertainty, 2) if scales else 0
+        return error, sum(depth for _, depth in _tree(links, name).values())
+
+    middle = min(scales or members, key=merit)
+    homographies = {middle: _unmirrored(scales[middle], shapes[middle]) if scales else np.eye(3)}
+    for name, (parent, depth) in _tree(links, middle).items():
+        if depth:
+            homographies[name] = homographies[parent] @ links[name][parent].homography
+    corners = {name: points_over(shapes[name], 2)[[0, 1, 3, 2]] for name in members}
+    for name in members:
+        sizes = zooms(homographies[name], corners[name])
+        if sizes.min() * _MOST_FORESHORTENING <= sizes.max():
+            return None
+        for other, step in links[name].items():
+            across = np.linalg.inv(homographies[other]) @ homographies[name]
+            misfit_px = np.hypot(*(projected(across, step.first_xy) - step.second_xy).T).mean()
+            if misfit_px > _MOST_MISFIT * math.hypot(*step.second_shape):
+                return None
+    frames = {name: projected(homographies[name], corners[name]) for name in members}
+    return Plane({name: homographies[name] for name in members}, frames, bool(scales))
+
+
+def _tree(links: Mapping[str, Mapping[str, Registration]], root: str) -> dict[str, tuple[str, int]]:
+    """Each photo's parent and its number of steps from the root, nearest first."""
+    tree, queue = {root: (root, 0)}, [root]
+    for name in queue:
+        for other in links[name]:
+            if other not in tree:
+                tree[other] = name, tree[name][1] + 1
+                queue.append(other)
+    return tree
+
+
+def _unmirrored(scale: Scale, shape: tuple[int, int]) -> np.ndarray:
+    """The scale's homography, turned so that the photo's rows are level at its middle."""
+    middle_xy = np.array([shape[::-1]]) / 2
+    homography = scale.homography
+    if not zooms(homography, middle_xy)[0]:
+        homography = np.diag([1, -1, 1]) @ homography
+    x, y = np.diff(projected(homography, middle_xy + np.array([(0, 0), (1, 0)])), axis=0)[0]
+    return np.array([(x, y, 0), (-y, x, 0), (0, 0, math.hypot(x, y))]) @ homography
