@@ -43,14 +43,14 @@ class ChainageTable:
         self._videos: dict[str, dict[float, Station]] = {}
         text, _ = read_spreadsheet_text(path)
         rows = list(table_rows(path, text, ("chainage_m",), ("image", "time_s")))
-        has_commas = any(re.search(r",\d\d?$", cells.get("chainage_m", "")) for _, cells in rows)
+        marks = {_decimal_mark(cells.get("chainage_m", "")) for _, cells in rows}
         for line, cells in rows:
             image, time = cells.get("image"), cells.get("time_s")
             if not cells.get("chainage_m") or not (image or time):
                 continue
             try:
                 time_s = _seconds(time) if time and (cells.get("video") or not image) else None
-                chainage_m = _chainage_m(cells["chainage_m"], has_commas)
+                chainage_m = _chainage_m(cells["chainage_m"], marks)
                 station = Station(chainage_m, _position(cells), time_s)
             except ValueError as error:
                 raise CrackkitError(f"{path}, line {line}: {error}") from None
@@ -92,16 +92,23 @@ def _plain(spelled: str) -> str:
     return "".join(unicodedata.normalize("NFKC", spelled).replace("\u2212", "-").split())
 
 
-def _chainage_m(spelled: str, has_decimal_commas: bool) -> float:
-    """Metres, or kilometres and metres as in `K12+345.6`."""
+def _decimal_mark(spelled: str) -> str | None:
+    """The number's point or comma, if that cannot be one between thousands."""
+    found = re.search(r"(\d+)([.,])(\d+)\D*$", spelled[-40:])
+    is_sure = found and (len(found[3]) != 3 or len(found[1]) > 3 or found[1] == "0")
+    return found[2] if found and is_sure else None
+
+
+def _chainage_m(spelled: str, decimal_marks: set[str | None]) -> float:
+    """Metres, or kilometres and metres as in `K12+345.6`. The marks are those of its column."""
     text = _plain(spelled).replace("'", "").removesuffix("m")
     if found := re.fullmatch(r"[A-Za-z]{0,3}(\d{1,6})\+(\d{3}(?:[.,]\d{1,20})?)", text):
         return 1000 * int(found[1]) + float(found[2].replace(",", "."))
     if found := re.fullmatch(r"-?[1-9]\d{0,2}([.,])\d{3}", text):
-        if (found[1] == ",") != has_decimal_commas:
+        if found[1] not in decimal_marks:
             raise ValueError(
-                f"{spelled!r} may be thousands or decimals. Write it without a thousands "
-                "separator, and with a point before any decimals."
+                f"{spelled!r} may be thousands or decimals. Write metres without a thousands "
+                "separator, and with no more than two decimals."
             )
     elif found := re.fullmatch(r"-?\d{1,3}([.,])\d{3}(?:\1\d{3})?(?:(?!\1)[.,]\d{1,20})?", text):
         text = text if text.lstrip("-").startswith("0") else text.replace(found[1], "")
@@ -111,7 +118,9 @@ def _chainage_m(spelled: str, has_decimal_commas: bool) -> float:
 
 
 def _seconds(spelled: str) -> float:
-    if not re.fullmatch(rf"(\d{{1,4}}:){{0,2}}{_DECIMAL}", text := _plain(spelled)):
+    if not re.fullmatch(
+        rf"(\d{{1,4}}:){{0,2}}{_DECIMAL}", text := _plain(spelled).removesuffix("s")
+    ):
         raise ValueError(f"{spelled!r} is not a time in the video. Write it as 65.2 or 1:05.2.")
     parts = reversed(text.replace(",", ".").split(":"))
     return sum(float(part) * 60**k for k, part in enumerate(parts))

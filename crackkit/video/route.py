@@ -107,6 +107,11 @@ def find_route(
     """
     route = Route(stations=stations)
     placed = [(s.time_s, *s.position) for s in stations if s.position]
+    if stations and (last_s := stations[-1].time_s or 0) > facts.duration_s + _SAME_LENGTH_S:
+        route.notes.append(
+            f"Its chainages go on to {timecode(last_s)}, after its end. Check the column time_s: "
+            "a spreadsheet may turn minutes into hours."
+        )
     if given:
         _match(route, *given, facts, offset_s)
     if not route.track and placed:

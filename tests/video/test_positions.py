@@ -151,6 +151,7 @@ def test_a_chainage_is_read_as_people_write_it(tmp_path, cell, metres):
     [
         ("a.jpg;1,234", "line 2: '1,234' may be thousands or decimals"),
         ("a.jpg;1.234\nb.jpg;2,5", "line 2: '1.234' may be thousands"),
+        ("a.jpg;950\nb.jpg;1.000", "line 3: '1.000' may be thousands"),
         ("a.jpg;12+34", "is not a chainage"),  # a station in feet
         ("a.jpg;5\na.jpg;6", "line 3: a.jpg has a second chainage"),
     ],
