@@ -1,0 +1,1 @@
+"""From a drive to the condition of each section of a road."""

@@ -1,0 +1,125 @@
+"""Calibrating a drive's camera on a sample of its photos, or of short bursts of its videos."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from crackkit.errors import CrackkitError
+from crackkit.imaging.sampling import reduction, shrunk
+from crackkit.io.read import read_photo
+from crackkit.roads.camera import RoadCamera
+from crackkit.roads.odometry import RoadOdometer
+from crackkit.roads.view import COARSEST_M, RoadView, find_view
+from crackkit.scales.focal_length import confirmed_focal_length
+from crackkit.scales.source import Photo
+from crackkit.video.decoding import read_frames
+from crackkit.video.footage import Footage, Video
+
+_SAMPLES, _SAMPLE_SIDE_PX = 15, 1100
+_BURSTS, _BURST_S, _LOOKS_PER_S = 5, 0.7, 30
+_SAME_PLACE_LEVELS = 1.0  # the mean difference of two frames' thumbnails
+_SHORTEST_BURST_M = 0.5
+_SHORTEST_RANGE_M = 0.3
+
+
+@dataclass
+class _Samples:
+    """Each burst is a list of a frame's time, its distance along the route, and its grey copy."""
+
+    frames: list[tuple[tuple[int, int], np.ndarray]] = field(default_factory=list)
+    bursts: list[list[tuple[float, float, np.ndarray]]] = field(default_factory=list)
+    focal_px: float | None = None
+
+    def add(self, rgb: np.ndarray) -> None:
+        small = shrunk(rgb, reduction(rgb.shape, _SAMPLE_SIDE_PX))
+        # A standing camera's view must not pass for something that travels with it.
+        differences = (
+            abs(_thumbnail(small) - _thumbnail(other)).mean() for _, other in self.frames
+        )
+        if min(differences, default=np.inf) > _SAME_PLACE_LEVELS:
+            self.frames.append(((rgb.shape[0], rgb.shape[1]), small))
+
+
+def calibrate(footage: Footage, paths: Mapping[str, Path], camera: RoadCamera) -> RoadView:
+    """Find what a drive's camera sees of the road.
+
+    Args:
+        footage: The drive.
+        paths: Its files, by name.
+        camera: What the user knows.
+
+    Raises:
+        CrackkitError: If nothing can be read, or the frames show too little of the road.
+    """
+    samples, errors = _Samples(), list(footage.errors.values())
+    for place in footage.photos[:: len(footage.photos) // _SAMPLES + 1]:
+        try:
+            photo = Photo(paths[place.name], read_photo(paths[place.name]))
+        except CrackkitError as error:
+            errors.append(str(error))
+            continue
+        samples.add(photo.rgb)
+        with suppress(CrackkitError):
+            samples.focal_px = samples.focal_px or confirmed_focal_length(photo).px
+    starts = list(_burst_starts(list(footage.videos.values())))
+    for video, start_s in starts:
+        with suppress(CrackkitError):  # the run will say where it is cut off
+            _add_burst(samples, video, start_s, _SAMPLES // len(starts))
+    if not samples.frames:
+        raise CrackkitError(errors[0] if errors else "None of the videos has a frame to read.")
+
+    shape = Counter(shape for shape, _ in samples.frames).most_common(1)[0][0]
+    frames = [frame for own, frame in samples.frames if own == shape]
+    view = find_view(frames, shape, camera, samples.focal_px)
+    if view.length_source == "assumed lens" and (ratios := list(_ratios(view, samples))):
+        view = view.stretched(float(np.median(ratios)))
+    if view.reach_m() - view.near_m < _SHORTEST_RANGE_M:
+        raise CrackkitError(
+            f"Even the nearest road is too coarse to measure: a pixel covers over "
+            f"{1000 * COARSEST_M:g} mm of it. Check the camera's description, or film with more "
+            "pixels, from higher up, or tilted further down."
+        )
+    return view
+
+
+def _thumbnail(rgb: np.ndarray) -> np.ndarray:
+    return cv2.resize(rgb[len(rgb) // 2 :], (96, 32), interpolation=cv2.INTER_AREA).astype(float)
+
+
+def _burst_starts(videos: Sequence[Video]) -> Iterator[tuple[Video, float]]:
+    """Spread evenly over them all."""
+    durations_s = [max(video.facts.duration_s, _BURST_S) for video in videos]
+    ends_s, total_s = np.cumsum(durations_s), sum(durations_s)
+    count = min(int(total_s / _BURST_S), _BURSTS)
+    for middle_s in (np.arange(count) + 0.5) * total_s / max(count, 1):
+        k = int(np.searchsorted(ends_s, middle_s))
+        yield videos[k], max(middle_s - ends_s[k] + durations_s[k] - _BURST_S / 2, 0)
+
+
+def _add_burst(samples: _Samples, video: Video, start_s: float, count: int) -> None:
+    due_s = list(np.linspace(start_s, start_s + _BURST_S, count))
+    samples.bursts.append(burst := [])
+    with closing(read_frames(video.path, start_s)) as frames:
+        while due_s and (frame := next(frames, None)):
+            if frame.time_s >= due_s[0]:
+                del due_s[0]
+                samples.add(frame.rgb())
+            is_due = not burst or frame.time_s - burst[-1][0] > 0.9 / _LOOKS_PER_S
+            if is_due and (distance_m := video.route.distance_m(frame.time_s)) is not None:
+                burst.append((frame.time_s, distance_m, frame.grey(_SAMPLE_SIDE_PX)))
+
+
+def _ratios(view: RoadView, samples: _Samples) -> Iterator[float]:
+    """For each burst, the distance by its positions over that which its frames show."""
+    for burst in samples.bursts:
+        odometer, given_m, seen_m = RoadOdometer(view), 0.0, 0.0
+        for k, (time_s, distance_m, grey) in enumerate(burst):
+            if (moved_m := odometer.moved_m(grey, time_s)) is not None:
+                given_m, seen_m = given_m + abs(distance_m - burst[k - 1][1]), seen_m + moved_m
+        if min(given_m, seen_m) > _SHORTEST_BURST_M:
+            yield given_m / seen_m

@@ -1,0 +1,103 @@
+"""A drive in, the condition of each section of the road out."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from crackkit.batch.inputs import Paths, find_inputs
+from crackkit.batch.runner import run_batch
+from crackkit.errors import CrackkitError
+from crackkit.inference.segmenter import Model
+from crackkit.outputs.settings import OutputSettings
+from crackkit.outputs.survey import write_survey
+from crackkit.roads.calibration import calibrate
+from crackkit.roads.camera import RoadCamera
+from crackkit.roads.indices import CELL_M
+from crackkit.roads.layout import TOP_VIEWS_FOLDER
+from crackkit.roads.odometry import RoadOdometer
+from crackkit.roads.outputs import write_road
+from crackkit.roads.sections import Road
+from crackkit.roads.top_views import TopViewJobs, TopViewScale
+from crackkit.store.folder import ResultFolder
+from crackkit.video.footage import read_footage
+from crackkit.video.options import FOOTAGE_SUFFIXES, VideoOptions
+from crackkit.weights import SHIPPED_MODEL
+from crackkit.workflows.inspect import plan_inspection
+from crackkit.workflows.options import Options
+
+_SECTIONS_M = 1, 10_000
+_LONGEST_SPACING_M, _SPACING_SHARE = 3.0, 0.75  # of the range in which a frame is measured
+
+
+def road(
+    sources: Paths,
+    out: str | Path,
+    camera: RoadCamera,
+    *,
+    section_m: float = 10,
+    video: VideoOptions | None = None,
+    model: str | Path | Model = SHIPPED_MODEL,
+    overwrite: bool = False,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Road:
+    """Rate each section of one lane, from the videos or photos of one camera's drive along it.
+
+    The result folder is also a survey of the lane's top views. After corrections to that,
+    `crackkit.report` rates the sections again.
+
+    Args:
+        sources: Files or folders, in the order of the drive.
+        out: The result folder. After an error or an interruption, the same call resumes.
+        camera: Gives the scale.
+        section_m: The length of a section.
+        video: Where positions and chainages come from. Its `spacing_m` is also how far apart
+            photos without any were taken.
+        model: A file from `export`.
+        overwrite: Whether to replace another run's results.
+        scheduler: The address of a Dask cluster to inspect the top views on.
+        progress: Whether to show a bar on a terminal.
+
+    Raises:
+        CrackkitError: If the frames show too little of the road, or the folder cannot be written.
+
+    Example:
+        result = crackkit.road("drive.mp4", "results", crackkit.RoadCamera(lane_width_m=3.5))
+        for section in result.sections:
+            print(section.start_m, section.astm_pci)
+    """
+    if not _SECTIONS_M[0] <= section_m <= _SECTIONS_M[1]:
+        raise CrackkitError("--section-m is {:g}; use {} to {:,}.".format(section_m, *_SECTIONS_M))
+    paths, video = find_inputs(sources, FOOTAGE_SUFFIXES), video or VideoOptions()
+    footage = read_footage(paths, video)
+    view = calibrate(footage, paths, camera)
+
+    settings = {"camera": asdict(camera), "section_m": section_m, "spacing_m": video.spacing_m}
+    notes = [f"{name}: {note}" for name, own in footage.videos.items() for note in own.route.notes]
+    spacing_m = min(_LONGEST_SPACING_M, round(_SPACING_SHARE * (view.reach_m() - view.near_m), 2))
+    video = replace(
+        video, spacing_m=video.spacing_m or spacing_m, odometer=lambda _: RoadOdometer(view)
+    )
+    options = Options(scale=TopViewScale(1000 * CELL_M / view.px_per_cell))
+    batch = plan_inspection(sources, model, options, (), video)
+    description = batch.description | {"road": settings}
+    batch = replace(
+        batch,
+        description=description,
+        outputs=OutputSettings.of(description).names(),
+        editable_outputs=[TOP_VIEWS_FOLDER],
+        regroup=TopViewJobs(
+            view=view,
+            settings=settings,
+            notes=footage.notes + notes,
+            overwrite=overwrite,
+            progress=progress,
+        ),
+    )
+    return run_batch(
+        batch, Path(out), _finish, overwrite=overwrite, scheduler=scheduler, progress=progress
+    )
+
+
+def _finish(folder: ResultFolder) -> Road:
+    write_survey(folder)
+    return write_road(folder)
