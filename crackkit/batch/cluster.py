@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import tempfile
 import threading
 import time
@@ -9,7 +10,8 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
+from io import BytesIO
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from crackkit import __version__
@@ -19,6 +21,7 @@ from crackkit.errors import CrackkitError
 
 _WAIT_S = 15  # for the scheduler, and then for its first worker
 _ONE_LOADS = threading.Lock()
+_NOT_ON_WINDOWS = re.compile(r'[<>:"\\|?*]')  # in a file's name
 
 
 class Cluster(Executor):
@@ -26,14 +29,13 @@ class Cluster(Executor):
 
     def __init__(self, address: str, work: Work, reload: Callable[[], Work] | None) -> None:
         try:
-            import cloudpickle
             from distributed import Client
         except ImportError as error:
             raise CrackkitError(
                 "--scheduler needs Dask. Install crackkit with its `dask` extra."
             ) from error
         try:
-            packed = cloudpickle.dumps(reload or (lambda: work))
+            packed = _pickled(reload or (lambda: work))
         except Exception as error:
             raise CrackkitError(
                 f"This model cannot be sent to Dask workers ({error}). "
@@ -71,9 +73,8 @@ class Cluster(Executor):
             cause = f"{error.filename} cannot be read ({error.strerror})."
             return self._submit(_failed, f"{cause} Copy it again from its source.")
         # Dask would search the job's own lists and dicts for tasks.
-        import cloudpickle
-
-        return self._submit(_run, self._packed, __version__, cloudpickle.dumps((job, contents)))
+        sent = _pickled((job, contents, [os.fspath(path) for path in job.files]))
+        return self._submit(_run, self._packed, __version__, sent)
 
     def result(self, job: Job, future: Any) -> Outcome:
         from distributed import KilledWorker
@@ -104,6 +105,24 @@ class Cluster(Executor):
         )
 
 
+def _pickled(thing: object) -> bytes:
+    """Its paths become the worker's own kind, since Linux cannot make a WindowsPath."""
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, part: object) -> Any:
+            if isinstance(part, Path | PureWindowsPath):
+                return _local_path, (part.as_posix(),)
+            return super().reducer_override(part)
+
+    Pickler(stream := BytesIO()).dump(thing)
+    return stream.getvalue()
+
+
+def _local_path(spelled: str) -> Path:
+    return Path(spelled)  # the class itself is pickled under another name from Python 3.13 on
+
+
 def _failed(error: str) -> Outcome:
     return Outcome(error=error)
 
@@ -123,15 +142,18 @@ def _unpacked(packed: bytes) -> Work:
 def _run(packed: bytes, version: str, packed_job: bytes) -> Outcome:
     """Do a job on copies of its files. Files that lay side by side still do."""
     _check_worker(packed, version)
-    job, contents = pickle.loads(packed_job)
+    job, contents, spellings = pickle.loads(packed_job)
     folders = list(dict.fromkeys(path.parent for path in job.files))
-    with tempfile.TemporaryDirectory() as scratch:
-        copies = [Path(scratch, str(folders.index(p.parent)), p.name) for p in job.files]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        copies = [
+            Path(scratch, str(folders.index(path.parent)), _NOT_ON_WINDOWS.sub("_", path.name))
+            for path in job.files
+        ]
         for copy, content in zip(copies, contents, strict=True):
             copy.parent.mkdir(exist_ok=True)
             copy.write_bytes(content)
         done = attempt(_unpacked(packed), replace(job, files=tuple(copies)))
     if done.error:
-        for copy, original in zip(copies, job.files, strict=True):
-            done.error = done.error.replace(os.fspath(copy), os.fspath(original))
+        for copy, original in zip(copies, spellings, strict=True):
+            done.error = done.error.replace(os.fspath(copy), original)
     return done

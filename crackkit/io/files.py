@@ -1,11 +1,38 @@
 """Reading users' text files, and writing files so that a crash never leaves half of one."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from crackkit.errors import CrackkitError
+
+Result = TypeVar("Result")
+
+_IS_WINDOWS = os.name == "nt"
+_LONG_PATH_CHARACTERS = 240  # Windows allows a folder 247, and a scratch name adds a few
+_VERBATIM = "\\\\?\\"
+_LOCK_WAITS_S = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 2)
+
+
+def long_path(path: Path) -> Path:
+    """The same place, spelled so that Windows opens it however long it is."""
+    if not _IS_WINDOWS or str(path).startswith(_VERBATIM):
+        return path
+    if len(whole := os.path.abspath(path)) < _LONG_PATH_CHARACTERS:
+        return path
+    return Path(_VERBATIM + (f"UNC{whole[1:]}" if whole.startswith("\\\\") else whole))
+
+
+def despite_locks(action: Callable[[], Result]) -> Result:
+    """Do something to a file, waiting some seconds for a virus scanner or indexer to let it go."""
+    for wait_s in _LOCK_WAITS_S if _IS_WINDOWS else ():
+        with suppress(PermissionError):
+            return action()
+        time.sleep(wait_s)
+    return action()
 
 
 def read_text(path: Path) -> str:
@@ -15,7 +42,7 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         raise CrackkitError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
-        raise _unreadable(path, error) from error
+        raise unreadable(path, error) from error
 
 
 def read_spreadsheet_text(path: Path) -> tuple[str, bool]:
@@ -31,26 +58,28 @@ def read_spreadsheet_text(path: Path) -> tuple[str, bool]:
         # The threshold is for prose; a table of numbers and file names looks like noise to it.
         found = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     except OSError as error:
-        raise _unreadable(path, error) from error
+        raise unreadable(path, error) from error
     if found is None:
         raise CrackkitError(f'{path} is not text that can be read. Save it as "CSV UTF-8".')
     return str(found), found.encoding != "cp1252"
 
 
-def _unreadable(path: Path, error: OSError) -> CrackkitError:
+def unreadable(path: Path, error: OSError) -> CrackkitError:
+    """The error to raise for a file that cannot be opened."""
     return CrackkitError(f"{path} cannot be read ({error.strerror}). Check the path.")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` if the block succeeds."""
+    path = long_path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f"{path.name}.part")
     try:
         yield scratch
-        scratch.replace(path)
+        despite_locks(lambda: scratch.replace(path))
     finally:
-        scratch.unlink(missing_ok=True)
+        despite_locks(lambda: scratch.unlink(missing_ok=True))
 
 
 def write_bytes(path: Path, content: bytes, *, durable: bool = False) -> None:

@@ -1,28 +1,35 @@
-"""Reading orthomosaics, and other TIFFs too large for memory, a window at a time."""
+"""Reading orthomosaics, and other pictures too large for memory, a window at a time."""
 
-import struct
-import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import astuple
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
-from PIL import TiffImagePlugin
+from PIL import ExifTags
 
-from crackkit.cores import core_count
 from crackkit.errors import CrackkitError
 from crackkit.imaging.sampling import shrunk
 from crackkit.imaging.tiles import Window
-from crackkit.io.read import MAX_MEGAPIXELS, white_level
+from crackkit.io import jpeg2000
+from crackkit.io.read import MAX_MEGAPIXELS, opened_at_any_size
+from crackkit.io.samples import is_opacity
+from crackkit.io.sidecars import Sidecars, read_xml
+from crackkit.io.tone import to_8_bit, white_level
+from crackkit.io.vrt import is_vrt, tiles_of
 from crackkit.structures.regions import find_regions
+
+if TYPE_CHECKING:
+    from crackkit.io.rasters import Raster
 
 MAX_GIGAPIXELS = 20
 MAX_SIDE_PX = 1_000_000
 
-_WIDTH, _HEIGHT, _ORIENTATION, _GEO_KEYS = 256, 257, 274, 34735  # TIFF tags
+_GEO_KEYS, _TIE_POINTS, _TRANSFORMATION = 34735, 33922, 34264  # TIFF tags
+_TILED_SUFFIXES = ".tif", ".tiff", ".jp2", ".jpf", ".jpx"
 _STRIP_CACHE_BYTES = 320_000_000
 _TILE_CACHE_BYTES = 32_000_000
 _FRINGE_PX = 3  # resampling and compression darken the pixels beside no-data
@@ -31,48 +38,54 @@ _SPECK_PX = 100
 
 
 def mosaic_pixels(path: Path) -> int | None:
-    """The pixel count of a TIFF that has a georeference or is too large to read whole."""
-    if path.suffix.lower() not in (".tif", ".tiff"):
+    """The pixel count of a VRT, or of a picture that is on a map or too large to read whole.
+
+    None for a photo, and for a picture that cannot be read: reading it as a photo will say why.
+    """
+    if is_vrt(path):
+        with suppress(CrackkitError, ValueError):
+            root = read_xml(path)
+            return int(root.get("rasterXSize", 0)) * int(root.get("rasterYSize", 0))
+        return 0
+    beside, is_tiled = Sidecars.of(path), path.suffix.lower() in _TILED_SUFFIXES
+    if not (is_tiled or beside.prj or beside.aux):
         return None
-    try:
-        with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
-            header = stream.read(16)
-            tags = TiffImagePlugin.ImageFileDirectory_v2(header if header[2] == 43 else header[:8])
-            stream.seek(tags.next)
-            tags.load(stream)
-            pixels = int(tags[_WIDTH]) * int(tags[_HEIGHT])
-        sidecar = path.with_name(f"{path.name}.aux.xml")
-        is_placed = _GEO_KEYS in tags or (sidecar.is_file() and b"<SRS" in sidecar.read_bytes())
-    except (OSError, SyntaxError, LookupError, ValueError, TypeError, struct.error):
-        return None  # reading it as a photo will say what is wrong
-    is_huge = pixels > MAX_MEGAPIXELS * 10**6 and tags.get(_ORIENTATION, 1) == 1
-    return pixels if is_placed or is_huge else None
+    with suppress(CrackkitError), opened_at_any_size(path) as image:
+        tags, pixels = getattr(getattr(image, "page", None), "tags", ()), image.width * image.height
+        aux = beside.aux.read_bytes() if beside.aux else b""
+        has_system = beside.prj or b"<SRS" in aux or b"<WKT" in aux
+        is_tied = _TIE_POINTS in tags or _TRANSFORMATION in tags
+        if _GEO_KEYS in tags or (has_system and (beside.world or is_tied or b"<GeoTr" in aux)):
+            return pixels
+        if image.format == "JPEG2000" and image.fp and jpeg2000.is_georeferenced(image.fp):
+            return pixels
+        is_huge = is_tiled and pixels > MAX_MEGAPIXELS * 10**6
+        if is_huge and image.getexif().get(ExifTags.Base.Orientation, 1) == 1:
+            return pixels
+    return None
 
 
 def sidecars(path: Path) -> list[Path]:
-    """Files beside a TIFF that may hold its georeference or its no-data."""
-    beside = [path.with_name(path.name + ending) for ending in (".aux.xml", ".msk", "w")]
-    beside += [path.with_suffix(suffix) for suffix in (".tfw", ".TFW", ".wld")]
-    return [other for other in beside if other.is_file()]
+    """The other files that a mosaic is read from: its tiles, its georeference or its no-data."""
+    return tiles_of(path) if is_vrt(path) else list(filter(None, astuple(Sidecars.of(path))))
 
 
 @contextmanager
 def opened_mosaic(path: Path) -> Iterator["Mosaic"]:
+    """Whatever goes wrong with reading it inside the block becomes a `CrackkitError`."""
     try:
         import rasterio
     except ImportError as error:
         raise CrackkitError(
-            f"{path} is a GeoTIFF or a very large TIFF. Install crackkit with its `geo` extra."
+            f"{path} has a georeference or is very large. Install crackkit with its `geo` extra."
         ) from error
+    from crackkit.io.rasters import open_raster
+
     try:
         with ExitStack() as stack:
-            with warnings.catch_warnings(action="ignore"):  # that it has no georeference
-                # Other drivers would follow references to other files and to servers.
-                opened = rasterio.open(path.absolute(), driver="GTiff", num_threads=core_count())
-                dataset = stack.enter_context(opened)
-            mosaic = Mosaic(path, dataset)
+            mosaic = Mosaic(path, open_raster(path, stack))
             cache_bytes = _STRIP_CACHE_BYTES if mosaic.rows_in_cache else _TILE_CACHE_BYTES
-            with rasterio.Env(GDAL_CACHEMAX=cache_bytes, GDAL_ERROR_ON_LIBJPEG_WARNING=True):
+            with rasterio.Env(GDAL_CACHEMAX=cache_bytes):
                 yield mosaic
     except rasterio.errors.RasterioIOError as error:
         raise CrackkitError(
@@ -81,15 +94,24 @@ def opened_mosaic(path: Path) -> Iterator["Mosaic"]:
 
 
 class Mosaic:
-    def __init__(self, path: Path, dataset: Any) -> None:
-        self.path, self.dataset, self.shape = path, dataset, (dataset.height, dataset.width)
+    """An orthomosaic as a picture.
+
+    Attributes:
+        path: Its file.
+        raster: Its bands and its georeference.
+        shape: Its (height, width).
+        rows_in_cache: If it is stored in strips, how many rows stay decoded.
+    """
+
+    def __init__(self, path: Path, raster: "Raster") -> None:
+        dataset, kinds = raster.dataset, raster.kinds
+        self.path, self.raster, self.shape = path, raster, (dataset.height, dataset.width)
         height, width = self.shape
         if height * width > MAX_GIGAPIXELS * 10**9 or max(self.shape) > MAX_SIDE_PX:
             raise CrackkitError(
                 f"{path} is {width}x{height} px; the limit is {MAX_GIGAPIXELS} gigapixels, and "
                 f"{MAX_SIDE_PX:,} px a side. Cut it into parts."
             )
-        kinds = [kind.name for kind in dataset.colorinterp]
         self._alpha = kinds.index("alpha") + 1 if "alpha" in kinds else None
         self._bands = [1, 2, 3] if dataset.count - bool(self._alpha) >= 3 else [1]
         if {"red", "green", "blue"} <= set(kinds):
@@ -103,11 +125,14 @@ class Mosaic:
         self._palette = None
         if kinds[0] == "palette":
             self._palette = np.array(list(dataset.colormap(1).values()), np.uint8)[:, :3]
+        self._nodata = raster.nodata
+        if self._alpha and not self._is_opacity(self._alpha):
+            self._alpha, self._nodata = None, raster.nodata or 0  # as a GIS would show it
         self._white = 255.0
         if self._type != np.uint8 and self._palette is None:
-            sample_shape = (len(self._bands), min(height, 1024), min(width, 1024))
-            sample = dataset.read(self._bands, out_shape=sample_shape, masked=True)
-            self._white = white_level(sample.filled(0))
+            sample = raster.read(self._bands, out_shape=(min(height, 1024), min(width, 1024)))
+            sample[sample == self._nodata] = 0
+            self._white = white_level(sample.transpose(1, 2, 0), raster.curve)
         # A file stored in strips decodes whole rows, which windows side by side should share.
         self.rows_in_cache: int | None = None
         if dataset.block_shapes[0][1] == width:
@@ -123,7 +148,7 @@ class Mosaic:
         height, width = (stop - start for start, stop in limits)
         bands = [*self._bands, self._alpha] if self._alpha else self._bands
         stored = np.empty((height, width, len(bands)), self._type)
-        self.dataset.read(bands, window=limits, out=stored.transpose(2, 0, 1))
+        self.raster.read(bands, window=limits, out=stored.transpose(2, 0, 1))
         has_data = self._has_data(stored, limits)
         rgb = self._as_rgb(stored)
         if has_data is None or cv2.countNonZero(has_data) == has_data.size:
@@ -133,20 +158,24 @@ class Mosaic:
             _fill(rgb, has_data)
         return rgb, has_data
 
+    def _is_opacity(self, band: int) -> bool:
+        """One row that is plainly alpha settles it, since another may run along a soft edge."""
+        height, width = self.shape
+        tops = (height * sixteenths // 16 for sixteenths in (8, 4, 12, 2, 6, 10, 14))
+        rows = (self.raster.read(band, window=((top, top + 1), (0, width))) for top in tops)
+        verdicts = (is_opacity(row) for row in rows if row.any())
+        return next(verdicts, True) or any(verdicts)
+
     def _has_data(self, stored: np.ndarray, limits: tuple[Any, ...]) -> np.ndarray | None:
-        flags = {flag.name for flag in self.dataset.mask_flag_enums[0]}
-        found = []
+        found = self.raster.masks(limits)
         if self._alpha:  # a pixel that is mostly clear has no colour to trust
             found.append(stored[..., -1] >= min(self._white / 2, 128))
-        if "nodata" in flags:
-            value, colours = self.dataset.nodata, range(len(self._bands))
-            differ = (stored[..., k] != value for k in colours)
+        if self._nodata is not None and not self.raster.has_mask:
+            differ = (stored[..., k] != self._nodata for k in range(len(self._bands)))
             found.append(is_data := reduce(np.logical_or, differ))
             # The bottom of a crack may be as black as no-data is.
             gaps = find_regions(~is_data)
             gaps.only(gaps.areas_px() <= _SPECK_PX).paint(is_data, True)
-        elif "per_dataset" in flags and "alpha" not in flags:
-            found.append(self.dataset.read_masks(1, window=limits) > 0)
         if self._type.kind == "f":
             found.append(np.isfinite(stored[..., 0]))
         return reduce(np.logical_and, found).view(np.uint8) * np.uint8(255) if found else None
@@ -154,8 +183,9 @@ class Mosaic:
     def _as_rgb(self, stored: np.ndarray) -> np.ndarray:
         if self._palette is not None:
             return self._palette[stored[..., 0]]
-        if stored.dtype != np.uint8:
-            stored = cv2.convertScaleAbs(stored, alpha=255 / self._white).reshape(stored.shape)
+        stored = to_8_bit(stored, self._white, self.raster.curve)
+        if self.raster.is_negative:
+            stored = ~stored
         if len(self._bands) == 1:
             return cv2.cvtColor(np.ascontiguousarray(stored[..., 0]), cv2.COLOR_GRAY2RGB)
         return cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB) if self._alpha else stored

@@ -5,15 +5,22 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from crackkit.io.read import IMAGE_SUFFIXES
+from crackkit.io.read import INSPECTED_SUFFIXES
+from crackkit.io.unread import REFUSAL_BY_SUFFIX
 from crackkit.structures.category import folded
 
-_EXTENSIONS = IMAGE_SUFFIXES | {".json", ".txt"}
+_EXTENSIONS = INSPECTED_SUFFIXES | {*REFUSAL_BY_SUFFIX, ".json", ".txt"}
 
 
 def stem_of(name: str) -> str:
     """The folded file name without its extensions: `a` for `masks/A.jpg.png`."""
     return _stem(_tidy(name))
+
+
+def some_of(names: Sequence[object], most: int = 3) -> str:
+    """The first few for a message, and how many more there are."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more
 
 
 def pair_names(
@@ -32,19 +39,23 @@ def pair_names(
             tell north/1.jpg from south/1.jpg. For a name and a candidate, this says how many
             folders they really share, or None if they belong in different ones.
     """
-    by_stem = defaultdict(list)
+    # Two names fit if the folders of one end those of the other.
+    by_folders, by_ending = defaultdict(list), defaultdict(list)
     for candidate in candidates:
         path = _tidy(candidate)
-        by_stem[_stem(path)].append((candidate, path.parent.parts, path.name))
+        stem, folders = _stem(path), path.parent.parts
+        by_folders[stem, folders].append(entry := (candidate, folders, path.name))
+        for ending in _endings(folders)[1:]:
+            by_ending[stem, ending].append(entry)
     best: dict[str, tuple[tuple[int, int], str]] = {}
     for name in names:
         path = _tidy(name)
-        folders, file_names = path.parent.parts, (path.name, path.stem)
+        stem, folders, file_names = _stem(path), path.parent.parts, (path.name, path.stem)
+        shorter = [entry for ending in _endings(folders) for entry in by_folders[stem, ending]]
         fits = [
             ((shared, 8 * (name == other) + 2 * (folders == its) + (file in file_names)), other)
-            for other, its, file in by_stem[_stem(path)]
-            if _shared_ending(folders, its) == min(len(folders), len(its))
-            and (shared := folders_shared(name, other)) is not None
+            for other, its, file in shorter + by_ending[stem, folders]
+            if (shared := folders_shared(name, other)) is not None
         ]
         top = max((fit for fit, _ in fits), default=None)
         if len(closest := [pair for pair in fits if pair[0] == top]) == 1:
@@ -115,6 +126,11 @@ def _folders(name: str) -> tuple[str, ...]:
     """Without a drive or a way up, which differ with the machine and with where a table lies."""
     parts = folded(name).replace("\\", "/").split("/")[:-1]
     return tuple(part for part in parts if part.strip(".") and not part.endswith(":"))
+
+
+def _endings(folders: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """From all the folders down to none."""
+    return [folders[start:] for start in range(len(folders) + 1)]
 
 
 def _shared_ending(one: tuple[str, ...], other: tuple[str, ...]) -> int:

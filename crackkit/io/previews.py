@@ -4,9 +4,8 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from crackkit.io.read import flattened, opened, to_8_bit, upright, upright_shape
+from crackkit.io.read import as_seen, opened, upright, upright_shape
 
 
 def read_preview(path: Path | BytesIO, side_px: int = 48) -> tuple[tuple[int, int], np.ndarray]:
@@ -22,9 +21,6 @@ def read_preview(path: Path | BytesIO, side_px: int = 48) -> tuple[tuple[int, in
     with opened(path) as image:
         shape = upright_shape(image, image.getexif())
         image.draft("RGB", (side_px, side_px))
-        if image.mode == "F" or image.mode.startswith("I"):
-            whole = Image.fromarray(to_8_bit(np.asarray(image))).convert("RGB")
-        else:
-            whole = flattened(image, backdrop="grey")
+        whole = as_seen(image)
         small = whole.reduce(max(min(whole.size) // (2 * side_px), 1))
         return shape, upright(np.asarray(small), image)

@@ -11,14 +11,22 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from crackkit.errors import CrackkitError
+from crackkit.io import jpeg2000
+from crackkit.io.files import long_path
 from crackkit.io.jpeg import decode_checked
+from crackkit.io.samples import Samples, is_opacity
+from crackkit.io.tone import in_srgb, to_8_bit, tone_curve, white_level
+from crackkit.io.unread import REFUSAL_BY_SUFFIX
 
 MAX_MEGAPIXELS = 500
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".bmp", ".webp"}
-    | {".heic", ".heif", ".hif", ".avif"}
+    | {".heic", ".heif", ".hif", ".avif", ".jp2", ".j2k", ".jpf", ".jpx"}
 )
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "AVIF")
+INSPECTED_SUFFIXES = IMAGE_SUFFIXES | {".vrt"}  # a mosaic of tiles, which is read only in windows
+
+_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "JPEG2000")
+_TIFF_STARTS = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 
 # Pillow's own guard starts at 89 megapixels, which phones exceed; the limit above replaces it.
 Image.MAX_IMAGE_PIXELS = None
@@ -35,47 +43,77 @@ _TO_UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
 
 
 def read_photo(path: Path) -> np.ndarray:
-    """Return the photo as (height, width, 3) uint8 RGB."""
+    """Return the photo as (height, width, 3) uint8 RGB, with the greys of sRGB."""
     with opened(path) as image:
         is_jpeg = image.format in ("JPEG", "MPO")
-        if is_jpeg and (decoded := decode_checked(path.read_bytes(), image.mode)) is not None:
-            return upright(decoded, image)
+        if is_jpeg and (rgb := decode_checked(_content(image), image.mode)) is not None:
+            return upright(to_8_bit(rgb, 255, tone_curve(image.info)), image)
         if image.format == "PNG":
             with opened(path) as again:
                 again.verify()  # decoding alone does not compare the checksums
-        if image.mode == "F" or image.mode.startswith("I"):
-            pixels = cv2.cvtColor(to_8_bit(np.asarray(image)), cv2.COLOR_GRAY2RGB)
-            return upright(pixels, image)
-        is_deep_colour = (
-            any(";16" in str(tile.args) for tile in image.tile) and image.format != "BMP"
-        )
-        pixels = np.asarray(flattened(image, backdrop="grey"))
-        if is_deep_colour and pixels.max() < 16:
-            # Pillow keeps only the top byte, which is next to nothing of 12 bits stored in 16.
-            # OpenCV garbles a 16-bit TIFF if asked for RGB. It turns the picture upright itself.
-            flags = cv2.IMREAD_COLOR_BGR | cv2.IMREAD_ANYDEPTH
-            if (deep := cv2.imdecode(np.fromfile(path, np.uint8), flags)) is not None:
-                return to_8_bit(cv2.cvtColor(deep, cv2.COLOR_BGR2RGB))
-        return upright(pixels, image)
+        return upright(np.asarray(as_seen(image)), image)
+
+
+def as_seen(image: ImageFile.ImageFile) -> Image.Image:
+    """An opened image in 8-bit RGB with the greys of sRGB, grey where it is clear, and unturned."""
+    curve = tone_curve(image.info)
+    if samples := _deep_samples(image):
+        if samples.alpha is not None and image.format != "PNG" and not is_opacity(samples.alpha):
+            samples = Samples(samples.colours)
+        return _flattened(samples.picture(white_level(samples.colours, curve), curve), "grey")
+    if image.mode == "CMYK":
+        return in_srgb(image, image.info.get("icc_profile"))
+    picture = _flattened(image, "grey")
+    return picture if curve is None else picture.point(3 * curve.tolist())
+
+
+def _deep_samples(image: Any) -> Samples | None:
+    """Decode what may have more than 8 bits, of which Pillow would keep only the top ones."""
+    if image.format == "TIFF":
+        return image.samples()
+    if image.format == "JPEG2000" and image.mode != "CMYK":
+        return Samples.of(jpeg2000.decode(_content(image)))
+    if image.mode.startswith("I"):
+        return Samples(np.asarray(image))
+    if image.format == "PNG" and any(";16" in str(tile.args) for tile in image.tile):
+        from imagecodecs import png_decode
+
+        return Samples.of(png_decode(_content(image)))
+    return None
+
+
+def _content(image: Any) -> bytes:
+    image.fp.seek(0)
+    return image.fp.read()
 
 
 def read_mask_values(path: Path | BytesIO) -> np.ndarray:
     """Return a mask's values unscaled: (height, width) if it is grey, else with RGB last."""
     with opened(path) as image:
-        if image.mode in ("L", "F") or image.mode.startswith("I"):
-            values = np.asarray(image)
-            values = values.astype(values.dtype.newbyteorder("="), copy=False)
-        else:
-            # An outline drawn on a clear layer may be black.
-            alpha = (
-                np.asarray(image.convert("RGBA"))[..., 3] if image.has_transparency_data else None
-            )
-            values = np.asarray(flattened(image, backdrop="black"))
-            if alpha is not None and not values.any() and not alpha.all():
-                values = alpha
-            elif (values[..., 1:] == values[..., :1]).all():
-                values = values[..., 0]
-        return upright(values, image)
+        is_tiff = image.format == "TIFF"
+        return upright(_tiff_mask_values(image) if is_tiff else _mask_values(image), image)
+
+
+def _tiff_mask_values(image: Any) -> np.ndarray:
+    samples = image.samples()
+    if samples.colours.ndim == 2 and samples.alpha is None:
+        return samples.colours
+    # Not `white_level`, to which a thin line is a glint.
+    highest, is_float = np.nanmax(samples.colours), samples.colours.dtype.kind == "f"
+    white = 1 if is_float and highest <= 1 else 255 if highest <= 255 else 65535
+    return _mask_values(samples.picture(white))
+
+
+def _mask_values(image: Image.Image) -> np.ndarray:
+    if image.mode == "L" or image.mode.startswith("I"):
+        values = np.asarray(image)
+        return values.astype(values.dtype.newbyteorder("="), copy=False)
+    # An outline drawn on a clear layer may be black.
+    alpha = np.asarray(image.convert("RGBA"))[..., 3] if image.has_transparency_data else None
+    values = np.asarray(_flattened(image, backdrop="black"))
+    if alpha is not None and not values.any() and not alpha.all():
+        return alpha
+    return values[..., 0] if (values[..., 1:] == values[..., :1]).all() else values
 
 
 def read_header_shape(path: Path | BytesIO) -> tuple[int, int]:
@@ -92,8 +130,7 @@ def read_header_shape(path: Path | BytesIO) -> tuple[int, int]:
 
 def upright_shape(image: Image.Image, exif: Image.Exif) -> tuple[int, int]:
     """The (height, width) that an opened image has once it is turned as its `exif` says."""
-    # Pillow gives a TIFF's size as it will be once turned.
-    is_turned = image.format != "TIFF" and exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    is_turned = exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
     return (image.width, image.height) if is_turned else (image.height, image.width)
 
 
@@ -109,31 +146,39 @@ def _has_late_exif(image: Any) -> bool:
     return False
 
 
-def white_level(values: np.ndarray) -> float:
-    """The top of the smallest usual range that holds the values: sensors store 12 bits in 16."""
-    brightest = float(np.nanmax(values))
-    return next((top for top in (1, 255, 4095, 65535) if brightest <= top), brightest)
+@contextmanager
+def opened(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
+    """Open a picture that fits in memory.
+
+    Whatever goes wrong with the file inside the block becomes a `CrackkitError`.
+    """
+    with opened_at_any_size(path) as image:
+        if image.width * image.height > MAX_MEGAPIXELS * 10**6:
+            raise CrackkitError(
+                f"{path} is {image.width}x{image.height} px; the limit is {MAX_MEGAPIXELS} "
+                "megapixels. Cut it into parts."
+            )
+        yield image
 
 
 @contextmanager
-def opened(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
-    """Whatever goes wrong with the file inside the block becomes a `CrackkitError`."""
+def opened_at_any_size(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
+    """As `opened`, for reading the header alone."""
+    # By its name, since many a raw file is a TIFF whose first picture is a preview.
+    if isinstance(path, Path) and (refusal := REFUSAL_BY_SUFFIX.get(path.suffix.lower())):
+        raise CrackkitError(f"{path} {refusal}")
     try:
-        # Given a path, Pillow memory-maps some rotated TIFFs and scrambles them.
         with (
-            path.open("rb") if isinstance(path, Path) else path as stream,
-            Image.open(stream, formats=_formats(stream)) as image,
+            long_path(path).open("rb") if isinstance(path, Path) else path as stream,
+            _identified(stream) as image,
         ):
-            if image.width * image.height > MAX_MEGAPIXELS * 10**6:
-                raise CrackkitError(
-                    f"{path} is {image.width}x{image.height} px; the limit is {MAX_MEGAPIXELS} "
-                    "megapixels. Cut it into parts."
-                )
+            if refusal := getattr(image, "refusal", ""):
+                raise CrackkitError(f"{path} {refusal}")
             yield image
     except UnidentifiedImageError as error:
         raise CrackkitError(
-            f"{path} is empty or is not a JPEG, PNG, TIFF, BMP, WebP, HEIC or AVIF image. "
-            "Copy it again, or save it in one of those formats."
+            f"{path} is empty or is not a JPEG, PNG, TIFF, BMP, WebP, HEIC, AVIF or JPEG 2000 "
+            "image. Copy it again, or save it in one of those formats."
         ) from error
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
@@ -142,29 +187,31 @@ def opened(path: Path | BytesIO) -> Iterator[ImageFile.ImageFile]:
         ) from error
 
 
-def _formats(stream: BinaryIO) -> tuple[str, ...]:
+def _identified(stream: BinaryIO) -> ImageFile.ImageFile:
     header = stream.read(12)
     stream.seek(0)
+    if header.startswith(_TIFF_STARTS):
+        from crackkit.io.tiff import TiffImage
+
+        return TiffImage(stream)
     if header[4:8] != b"ftyp":
-        return _FORMATS
+        image = Image.open(stream, formats=_FORMATS)
+        if image.format == "JPEG2000":
+            image.info["icc_profile"] = jpeg2000.icc_profile(stream)
+        return image
     if "HEIF" not in Image.OPEN:
-        from pi_heif import register_heif_opener
+        from pillow_heif import register_heif_opener
 
         register_heif_opener()
-    return (*_FORMATS, "HEIF")
+    return Image.open(stream, formats=("AVIF", "HEIF"))
 
 
-def flattened(image: Image.Image, backdrop: str) -> Image.Image:
+def _flattened(image: Image.Image, backdrop: str) -> Image.Image:
     """Return RGB. What is stored under transparent pixels is not part of the picture."""
     if image.has_transparency_data:
         behind = Image.new("RGBA", image.size, backdrop)
         image = Image.alpha_composite(behind, image.convert("RGBA"))
     return image if image.mode == "RGB" else image.convert("RGB")
-
-
-def to_8_bit(values: np.ndarray) -> np.ndarray:
-    """Scale deep or floating-point `values` so that their `white_level` is 255."""
-    return cv2.convertScaleAbs(values.astype(np.float32), alpha=255 / white_level(values))
 
 
 def _quarter_turned(pixels: np.ndarray, way: int) -> np.ndarray:
@@ -180,6 +227,5 @@ def _quarter_turned(pixels: np.ndarray, way: int) -> np.ndarray:
 
 def upright(pixels: np.ndarray, image: Image.Image) -> np.ndarray:
     """Turn the `pixels` of a loaded `image` as its EXIF orientation says."""
-    # Read after loading: Pillow turns a TIFF itself as it loads, and then drops the tag.
     turn = _TO_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     return turn(pixels) if turn else pixels

@@ -7,6 +7,7 @@ import numpy as np
 from rasterio import warp
 from rasterio.crs import CRS
 
+from crackkit.io.rasters import Raster
 from crackkit.structures.scale import Scale
 
 _WGS_84 = "EPSG:4326"
@@ -30,12 +31,13 @@ class Georeference:
             self.cad_crs = CRS.from_epsg((32600 if latitude >= 0 else 32700) + zone)
 
     @classmethod
-    def of(cls, dataset: Any) -> "Georeference | None":
+    def of(cls, raster: Raster) -> "Georeference | None":
         """None without a coordinate system, since the unit is then unknown."""
-        if not dataset.crs or dataset.transform.is_identity or dataset.transform.is_degenerate:
+        crs, transform = raster.crs, raster.transform
+        if not crs or not transform or transform[0] * transform[4] == transform[1] * transform[3]:
             return None
-        place = cls(dataset.crs.to_wkt(), list(dataset.transform[:6]), list(dataset.shape))
-        return place if place.is_on_earth or dataset.crs.units_factor[0] != "unknown" else None
+        place = cls(crs.to_wkt(), transform, list(raster.dataset.shape))
+        return place if place.is_on_earth or crs.units_factor[0] != "unknown" else None
 
     def scale(self) -> Scale:
         """True on the ground at the image's middle, whatever the map's unit and distortion."""

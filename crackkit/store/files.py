@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path, PurePosixPath
 
-from crackkit.io.files import write_bytes
+from crackkit.io.files import despite_locks, long_path, write_bytes
 from crackkit.store.database import Database
 from crackkit.store.encoding import as_text
 from crackkit.store.fingerprints import file_sha256
@@ -49,15 +49,16 @@ class ResultFiles:
     @contextmanager
     def writing(self, inner_path: str) -> Iterator[Path]:
         """For a file too large for memory: yield a scratch path, whose content then goes there."""
-        path = self._folder / inner_path
+        path = long_path(self._folder / inner_path)
         scratch = path.with_name(f".{path.name}.new")
         try:
             yield scratch
-            if self._claim(inner_path, None, scratch.stat().st_size, file_sha256(scratch)):
+            sha256 = despite_locks(lambda: file_sha256(scratch))
+            if self._claim(inner_path, None, scratch.stat().st_size, sha256):
                 self._database.commit()
-                scratch.replace(path)
+                despite_locks(lambda: scratch.replace(path))
         finally:
-            scratch.unlink(missing_ok=True)
+            despite_locks(lambda: scratch.unlink(missing_ok=True))
 
     def keeps(self, inner_path: str) -> bool:
         """Whether the file that is there is the user's. If so, it is noted in `kept`."""
@@ -86,8 +87,8 @@ class ResultFiles:
             path = self._folder / inner_path
             if self.keeps(inner_path) or not _is_inside(path, self._folder):
                 continue
-            if os.path.lexists(path):
-                path.unlink()
+            if os.path.lexists(path := long_path(path)):
+                despite_locks(path.unlink)
                 with suppress(OSError):  # stops at the first folder that holds anything
                     os.removedirs(path.parent)
             self._sql.execute("DELETE FROM files WHERE path = ?", (json.dumps(inner_path),))
@@ -109,7 +110,7 @@ class ResultFiles:
 
     def _state(self, inner_path: str) -> tuple[_State, str]:
         """And the hash of what is there."""
-        path = self._folder / inner_path
+        path = long_path(self._folder / inner_path)
         if not os.path.lexists(path):
             return _State.SPOILT, ""
         if not path.is_file():
@@ -117,7 +118,7 @@ class ResultFiles:
         query = "SELECT size, sha256, earlier_sha256 FROM files WHERE path = ?"
         noted = self._sql.execute(query, (json.dumps(inner_path),)).fetchone()
         size, sha256, earlier = noted or (None, None, None)
-        if (present := file_sha256(path)) == sha256:
+        if (present := despite_locks(lambda: file_sha256(path))) == sha256:
             return _State.WHOLE, present
         is_spoilt = present == earlier or _is_damaged(path, size)
         return _State.SPOILT if is_spoilt else _State.USERS, present

@@ -36,7 +36,7 @@ def inspect_mosaic(
     with opened_mosaic(job.files[0]) as mosaic, closing(BlockStore(mosaic.shape)) as grey:
         from crackkit.scales.georeference import Georeference
 
-        place = Georeference.of(mosaic.dataset)
+        place = Georeference.of(mosaic.raster)
         record = ImageRecord(
             name=job.name,
             shape=mosaic.shape,

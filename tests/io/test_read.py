@@ -74,7 +74,7 @@ def test_what_lies_under_transparency_is_not_seen(tmp_path):
     assert (read_photo(path) == 128).all()
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".bmp", ".webp"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".bmp", ".webp", ".jp2"])
 @pytest.mark.parametrize("kept", [0, 0.05, 0.6, 0.85])
 def test_a_cut_off_file_is_an_error_that_names_it(tmp_path, suffix, kept):
     path = save(tmp_path / f"cut{suffix}", RGB)
@@ -103,6 +103,22 @@ def test_damage_inside_a_jpeg_is_an_error(tmp_path, mode, patch):
     path.write_bytes(content[:9000] + patch + content[9000 + lost :])
     with pytest.raises(CrackkitError, match=r"a\.jpg.*damaged"):
         read_photo(path)
+
+
+@pytest.mark.parametrize("options", [{}, {"optimize": True}, {"progressive": True}])
+@pytest.mark.parametrize("stray", [b"", b"abc"])
+def test_a_jpeg_may_lack_its_end_marker_but_none_of_its_picture(tmp_path, options, stray):
+    path = save(tmp_path / "a.jpg", NOISY, **options)
+    wanted, content = read_photo(path), path.read_bytes()
+    content = content.replace(b"\xff\xdb", stray + b"\xff\xdb", 1)  # the first thing complained of
+    for ending in (b"", bytes(3000)):
+        path.write_bytes(content[:-2] + ending)
+        assert np.array_equal(read_photo(path), wanted)
+    for lost in (len(content) // 2, 600):
+        for ending in (b"", bytes(lost), bytes(50 * lost), bytes(lost) + b"\xff\xd9"):
+            path.write_bytes(content[:-lost] + ending)
+            with pytest.raises(CrackkitError, match="damaged"):
+                read_photo(path)
 
 
 def test_damage_inside_a_png_is_an_error(tmp_path):

@@ -19,22 +19,10 @@ from crackkit.inference.segmenter import Model, Segmenter
 from crackkit.io.read import read_mask_values
 from crackkit.workflows import mosaics
 from tests.builders import bar, darkness, photo_of, rows, save, spec
+from tests.io.geotiffs import IN_UTM, geotiff
 
 MODEL = Model(Segmenter(darkness, spec(tile_px=112)), "darkness", "0" * 64)
 inspect = partial(crackkit.inspect, model=MODEL)
-# On UTM's central meridian, a metre of the grid is 1 / 0.9996 m of ground.
-IN_UTM = {"crs": "EPSG:32633", "transform": Affine(0.0009996 * 2, 0, 5e5, 0, -0.0009996 * 2, 5.5e6)}
-
-
-def geotiff(path, pixels, valid=None, **profile):
-    bands = np.atleast_3d(pixels).transpose(2, 0, 1)
-    count, height, width = bands.shape
-    size = {"count": count, "height": height, "width": width, "dtype": bands.dtype}
-    with rasterio.open(path, "w", driver="GTiff", **size | IN_UTM | profile) as dataset:
-        dataset.write(bands)
-        if valid is not None:
-            dataset.write_mask(valid)
-    return path
 
 
 def in_pixels(x, y):
