@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from crackkit.engine.runs import train as train
     from crackkit.measure.bands import load_bands
     from crackkit.review.server import review_survey
+    from crackkit.roads.camera import RoadCamera
     from crackkit.scales.target import write_target
     from crackkit.screening.calibration import calibrate
     from crackkit.video.options import VideoOptions
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from crackkit.workflows.open_survey import open_survey
     from crackkit.workflows.options import Options
     from crackkit.workflows.report import report
+    from crackkit.workflows.road import road
     from crackkit.workflows.screen import screen
     from crackkit.workflows.triage import triage
 
@@ -33,6 +35,7 @@ __all__ = [
     "CrackkitError",
     "Options",
     "Reading",
+    "RoadCamera",
     "VideoOptions",
     "calibrate",
     "check",
@@ -43,6 +46,7 @@ __all__ = [
     "open_survey",
     "report",
     "review_survey",
+    "road",
     "score",
     "screen",
     "triage",
@@ -63,6 +67,8 @@ _MODULE_OF = {
     "measure_masks": "workflows.measure",
     "open_survey": "workflows.open_survey",
     "report": "workflows.report",
+    "road": "workflows.road",
+    "RoadCamera": "roads.camera",
     "review_survey": "review.server",
     "load_bands": "measure.bands",
     "write_target": "scales.target",

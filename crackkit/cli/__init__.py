@@ -17,6 +17,7 @@ from crackkit.cli import (
     measure,
     report,
     review,
+    road,
     samples,
     score,
     screen,
@@ -27,7 +28,7 @@ from crackkit.cli import (
 from crackkit.errors import CrackkitError
 
 _COMMANDS = (
-    *(inspect, measure, review, report, target, samples),
+    *(inspect, measure, review, report, road, target, samples),
     *(screen, calibrate, triage),
     *(convert, check, train, export, score),
 )
