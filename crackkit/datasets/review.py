@@ -18,7 +18,6 @@ from crackkit.formats.label_files import LabelledImage, blaming
 from crackkit.io.previews import read_preview
 from crackkit.io.read import read_header_shape
 from crackkit.structures.category import is_crack
-from crackkit.structures.sound_names import means_sound
 from crackkit.threads import in_order
 
 
@@ -33,7 +32,7 @@ class ReviewedImage:
         is_embedded: Whether the photo is to be taken from the label file.
         has_warning: Whether its labels drew one.
         box_fault: Why it cannot serve where outlines are needed, if it has boxes.
-        is_drawn_on: Whether it has any instances, and not just a class.
+        tag: Its own class, if nothing is drawn on it.
     """
 
     example: LabelledImage
@@ -42,7 +41,7 @@ class ReviewedImage:
     is_embedded: bool
     has_warning: bool
     box_fault: str | None = None
-    is_drawn_on: bool = False
+    tag: str | None = None
 
 
 class Review:
@@ -99,10 +98,10 @@ class Review:
                     continue
             mask_values |= dict.fromkeys(drawing.mask_values - mask_values.keys(), example)
             may_be_whole = example.format != "LabelMe"  # whose flags need not be classes
-            file = str(example.label_file)
+            file, is_bare = str(example.label_file), not drawing.instances
             if (counts := self.classes.choose(drawing, file, may_be_whole=may_be_whole)) is None:
                 continue
-            entry.counts, entry.is_drawn_on = counts, bool(drawing.instances)
+            entry.counts, entry.tag = counts, drawing.class_name if is_bare else None
             entry.box_fault = next(
                 (f"{file}: {t}" for t in drawing.box_faults(example.format)), None
             )
@@ -118,19 +117,16 @@ class Review:
 
     def _leave_out_the_unoutlined(self, has_outlines: bool) -> None:
         """Among outlines, a defect that has only a box or a tag would be learnt as sound."""
-        drawn = {name for entry in self.entries if entry.is_drawn_on for name in entry.counts}
+        drawn = {name for entry in self.entries if not entry.tag for name in entry.counts}
         kept = []
         for entry in self.entries:
-            example, tags = entry.example, [] if entry.is_drawn_on else list(entry.counts)
             if entry.box_fault and has_outlines and not self.reading.keep_boxes:
                 text = f"{entry.box_fault} For a set to screen with, add --keep-boxes."
                 self.problems.append(Problem(text))
-            elif drawn and any(
-                tag in drawn or (is_crack(tag) and not means_sound(tag)) for tag in tags
-            ):
-                text = f"{example.photo_name} is tagged {tags[0]!r}, but nothing is drawn on it."
-                self.problems.append(Problem(f"{example.label_file}: {text} Outline the defect."))
+            elif drawn and entry.tag and (entry.tag in drawn or is_crack(entry.tag)):
+                self.problems.append(Problem(entry.example.undrawn_fault(entry.tag)))
             else:
+                entry.counts = Counter() if drawn and entry.tag else entry.counts
                 kept.append(entry)
         self.entries[:] = kept
         if any(entry.box_fault for entry in kept):

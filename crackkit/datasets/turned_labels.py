@@ -27,7 +27,7 @@ def fits_unturned_photo(image: LabelledImage, drawing: Drawing) -> bool:
     if not parts or image.photo is None:
         return False
     # Where the labels state a size, that tells of a quarter turn.
-    is_sized = bool(image.shape or image.mask_file) and drawing.shape[0] != drawing.shape[1]
+    is_sized = bool(image.shape or image.mask_files) and drawing.shape[0] != drawing.shape[1]
     with opened(image.photo) as photo:
         # Pillow would decode a whole PNG to look for a tag that cameras never put there.
         turn = photo.format != "PNG" and photo.getexif().get(ExifTags.Base.Orientation)

@@ -44,12 +44,12 @@ class LabelledImage:
         photo: The photo on disk, if it has been found.
         embedded: Returns the bytes of a photo that lies inside the label file.
         split: `train`, `val` or `test`, if its set has splits.
-        mask_file: The label file, if that is a mask image.
+        mask_files: Its mask images, if it is labelled by such. The first is its label file.
         format: Such as "COCO". Masks and plain photos have none.
         shape: Its (height, width), if that is known without reading further.
         listed_in: The name of its label file, if that is one of many images.
         original_name: Its photo's name before the labelling tool renamed it.
-        relisted: If `parse` reads the label file, this lists the image from a copy of that.
+        relisted: If `parse` reads `own_files`, this lists the image from copies of them.
     """
 
     name: str
@@ -59,17 +59,29 @@ class LabelledImage:
     photo: Path | None = None
     embedded: Callable[[], bytes | None] | None = None
     split: str | None = None
-    mask_file: Path | None = None
+    mask_files: Sequence[Path] = ()
     format: str = ""
     shape: Shape | None = None
     listed_in: str | None = None
     original_name: str | None = None
-    relisted: Callable[[Path], "LabelledImage"] | None = None
+    relisted: Callable[[Sequence[Path]], "LabelledImage"] | None = None
 
-    def read_from(self, copy: Path) -> "LabelledImage":
-        """The same image on another machine, which has a `copy` of its own label file."""
-        again = self.relisted(copy) if self.relisted else self
+    @property
+    def own_files(self) -> Sequence[Path]:
+        """The files that label this image alone."""
+        return () if self.listed_in else self.mask_files or (self.label_file,)
+
+    def read_from(self, copies: Sequence[Path]) -> "LabelledImage":
+        """The same image on another machine, which has `copies` of its `own_files`."""
+        again = self.relisted(copies) if self.relisted else self
         return replace(self, parse=again.parse, embedded=again.embedded, photo=None)
+
+    def undrawn_fault(self, tag: str) -> str:
+        """The message for an image that has a defect's `tag`, and no outline of it."""
+        return (
+            f"{self.label_file}: {self.photo_name} is tagged {tag!r}, but nothing is drawn on it. "
+            "Outline the defect."
+        )
 
     def read(self) -> Drawing:
         """The complete outlines. Raises `CrackkitError` at their first fault, or at a box."""
@@ -144,14 +156,14 @@ def mask_image(
         layers: Each mask, with the category that it shows if no `classes` are named.
         classes: Each category's value in the masks: a grey level, or `#rrggbb`.
     """
-    path, category = layers[0]
+    paths, categories = zip(*layers, strict=True)
     return LabelledImage(
         name,
         name,
-        path,
+        paths[0],
         partial(_mask_drawing, layers, classes),
-        mask_file=path,
-        relisted=partial(_mask_copy, name, category, classes),
+        mask_files=paths,
+        relisted=partial(_mask_copies, name, categories, classes),
     )
 
 
@@ -228,18 +240,18 @@ def _labelme_file(name: str, path: Path, document: Any) -> LabelFile:
     found = _label_file(name, path, Listing(labelme.FORMAT, [photo]))
     (image,) = found.images
     image.embedded = partial(_labelme_photo_bytes, path) if document.get("imageData") else None
-    image.relisted = partial(_labelme_image, name)
+    image.relisted = partial(_labelme_copy, name)
     return found
 
 
-def _labelme_image(name: str, path: Path) -> LabelledImage:
-    return _labelme_file(name, path, read_json(path)).images[0]
+def _labelme_copy(name: str, copies: Sequence[Path]) -> LabelledImage:
+    return _labelme_file(name, copies[0], read_json(copies[0])).images[0]
 
 
-def _mask_copy(
-    name: str, category: str, classes: Mapping[str, str] | None, path: Path
+def _mask_copies(
+    name: str, categories: Sequence[str], classes: Mapping[str, str] | None, copies: Sequence[Path]
 ) -> LabelledImage:
-    return mask_image(name, [(path, category)], classes)
+    return mask_image(name, list(zip(copies, categories, strict=True)), classes)
 
 
 def _labelme_drawing(path: Path, photo_shape: Shape | None) -> Drawing:

@@ -1,6 +1,7 @@
 """Sorting the files that `measure` is given into labels, masks and photos."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -41,43 +42,26 @@ def list_labelled(
     Returns:
         Images with different names. A broken file is listed as one whose `read` raises.
     """
-    pictures = with_suffix(files, IMAGE_SUFFIXES)
+    texts = with_suffix(files, TEXT_SUFFIXES)
     listed, stated = {}, set()
     for name, path in with_suffix(files, LABEL_FILE_SUFFIXES).items():
         listed[name], stated_photos = _in_label_file(name, path)
         for photo in stated_photos:
             stated |= {_place(path.parent / photo), _place(path.parent / photo.stem)}
-    labelled = [image for own in listed.values() for image in own]
+    pictures = {name: path for name, path in files.items() if not (name in listed or name in texts)}
+    labelled = [image for own in listed.values() for image in own if image.format]
     if any(image.format == supervisely.FORMAT for image in labelled):
         pictures = supervisely.without_drawn_labels(pictures)
     # Exports often keep their photos in another folder than the one that they state.
     beside = {name: path for name, path in pictures.items() if not is_in_label_folder(name)}
-    find_moved_photos([image for image in labelled if image.format], beside)
-    in_yolo, _ = yolo_images(with_suffix(files, TEXT_SUFFIXES), beside or photos)
+    find_moved_photos(labelled, beside)
+    in_yolo, _ = yolo_images(texts, beside or photos)
     listed |= {image.name: [image] for image in in_yolo}
     for image in labelled + in_yolo:
         if image.photo and _place(image.photo) not in stated and not is_photo(image.photo):
-            image.photo = None
-    found = {_place(image.photo) for image in labelled + in_yolo if image.photo}
-    unplaced = {PurePosixPath(i.photo_name).name.casefold() for i in labelled if not i.photo}
-    by_class = masks_named_by_class(pictures)
-    found |= {_place(pictures[photo]) for photo, _ in by_class.values()}
+            image.photo = None  # it is a mask of the same name
     find_moved_photos([image for image in labelled if image.original_name], photos)
-
-    for name, path in pictures.items():
-        if not stated.isdisjoint({_place(path), _place(path.with_suffix(""))}):
-            if not is_photo(path):
-                error = CrackkitError(
-                    f"{path} is named as a photo by a label file, but does not look like one. "
-                    "If it is a mask, measure it in a run without that file."
-                )
-                listed[name] = [broken_image(name, path, error)]
-        elif _place(path) not in found and not (
-            path.name.casefold() in unplaced and looks_like_photo(path)
-        ):
-            photo_name, category = by_class.get(name, (name, "crack"))
-            mask = mask_image(name, [(path, category)], mask_classes)
-            listed[name] = [replace(mask, photo_name=photo_name)]
+    listed |= _masks(pictures, labelled + in_yolo, stated, mask_classes)
     images = _without_twins([image for name in files for image in listed.get(name, [])])
     if len({image.name for image in images}) == len(images):
         return images
@@ -101,6 +85,39 @@ def _in_label_file(name: str, path: Path) -> tuple[list[LabelledImage], list[Pur
     except CrackkitError as error:
         return [broken_image(name, path, error)], []
     return found.images, [PurePosixPath(photo.path) for photo in found.listing.photos]
+
+
+def _masks(
+    pictures: Files,
+    labelled: list[LabelledImage],
+    stated: set[str],
+    mask_classes: Mapping[str, str] | None,
+) -> dict[str, list[LabelledImage]]:
+    """The pictures that are no labelled image's photo, by the name of each one's first mask."""
+    by_class = masks_named_by_class(pictures)
+    photos = {_place(image.photo) for image in labelled if image.photo}
+    photos |= {_place(pictures[photo]) for photo, _ in by_class.values()}
+    unplaced = {PurePosixPath(i.photo_name).name.casefold() for i in labelled if not i.photo}
+    listed, names_of_photo = {}, defaultdict(list)
+    for name, path in pictures.items():
+        if not stated.isdisjoint({_place(path), _place(path.with_suffix(""))}):
+            if not is_photo(path):
+                error = CrackkitError(
+                    f"{path} is named as a photo by a label file, but does not look like one. "
+                    "If it is a mask, measure it in a run without that file."
+                )
+                listed[name] = [broken_image(name, path, error)]
+        elif name in by_class:
+            names_of_photo[by_class[name][0]].append(name)
+        elif _place(path) not in photos and not (
+            path.name.casefold() in unplaced and looks_like_photo(path)
+        ):
+            listed[name] = [mask_image(name, [(path, "crack")], mask_classes)]
+    for photo_name, names in names_of_photo.items():
+        layers = [(pictures[name], by_class[name][1]) for name in names]
+        image = mask_image(photo_name if names[1:] else names[0], layers, mask_classes)
+        listed[names[0]] = [replace(image, photo_name=photo_name)]
+    return listed
 
 
 def _without_twins(images: list[LabelledImage]) -> list[LabelledImage]:

@@ -28,7 +28,8 @@ def photos_named_like(names: Sequence[str], photos: Mapping[str, Path]) -> dict[
     for name, key in keys.items():
         fits = by_key.get(loose.get(key, key), [])
         if len(fits) > 1:  # a.jpg.png is the mask of a.jpg, not of a.png
-            fits = [fit for fit in fits if fit.name.casefold() == Path(name).stem.casefold()]
+            stem = Path(name).stem.casefold()
+            fits = [fit for fit in fits if stem in (fit.name.casefold(), fit.stem.casefold())]
         if len(fits) == 1:
             paired[name] = fits[0]
     return paired

@@ -20,7 +20,7 @@ from crackkit.structures.category import folded, is_crack
 
 FORMAT = "VIA"
 
-_CSV_HEADER = re.compile(r'^"?#?filename"?([,;\t]).*region_shape_attributes', re.MULTILINE)
+_CSV_HEADER = re.compile(r"^(?=.*region_shape_attributes).*?([,;\t])", re.MULTILINE | re.IGNORECASE)
 # Attributes are the user's own. Of several, the first that has one of these words is the class.
 _CLASS_WORDS = ("class", "label", "categor", "defect", "damage", "name", "type", "object")
 _FIELDS_OF_KIND = {
@@ -67,12 +67,19 @@ def list_via_csv(text: str) -> Listing | None:
     if not (header := _CSV_HEADER.search(text)):
         return None
     regions: dict[str, list[_Region]] = {}
-    rows = csv.DictReader(io.StringIO(text[header.start() :], newline=""), delimiter=header[1])
-    for row in rows:
-        if any(row.values()):
-            own = regions.setdefault(row.get("filename") or row["#filename"], [])
-            if outline := json.loads(row["region_shape_attributes"]):
-                own.append(_Region(outline, _values(json.loads(row["region_attributes"]), {})))
+    stream = io.StringIO(text[header.start() :], newline="")
+    columns, *rows = csv.reader(stream, delimiter=header[1], skipinitialspace=True)
+    columns = [folded(column).strip("# ") for column in columns]
+    for number, cells in enumerate(rows, start=1):
+        if any(cells):
+            row = dict(zip(columns, cells, strict=False))
+            try:
+                outline = json.loads(row["region_shape_attributes"])
+                values = _values(json.loads(row["region_attributes"]), {})
+            except json.JSONDecodeError as error:
+                raise ValueError(f"row {number} below its header holds no VIA region") from error
+            own = regions.setdefault(row["filename"], [])
+            own += [_Region(outline, values)] if outline else []
     return _listing(regions)
 
 

@@ -1,5 +1,6 @@
 """Which text files are YOLO labels, and what their classes are called."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -37,7 +38,8 @@ def yolo_images(
     rows = {
         name: path
         for name, path in rows.items()
-        if name in paired or is_in_label_folder(f"{roots[name].name}/{name}")
+        if name in paired
+        or (is_in_label_folder(f"{roots[name].name}/{name}") and _may_be_rows(path))
     }
     if not rows:
         return [], {}
@@ -55,6 +57,14 @@ def yolo_images(
 def is_class_list(path: Path) -> bool:
     """Whether the file at `path` is one that may name a YOLO set's classes."""
     return path.name.lower() in _CLASS_LISTS or path.suffix.lower() in TEXT_SUFFIXES - {".txt"}
+
+
+def _may_be_rows(path: Path) -> bool:
+    """Notes and lists of names also lie among labels."""
+    try:
+        return bool(re.match(r"\s*($|\d[\d.]*[ \t]+[-\d.])", read_text(path)))
+    except CrackkitError:
+        return True  # it gets its error as a label file
 
 
 def _image(name: str, path: Path, names: Mapping[int, str]) -> LabelledImage:

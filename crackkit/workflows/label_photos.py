@@ -62,7 +62,7 @@ def image_shapes(images: Sequence[PlacedImage]) -> Iterator[tuple[str, tuple[int
 
 def _shape(image: PlacedImage) -> tuple[int, int]:
     labelled = image.labelled
-    if picture := labelled.mask_file or image.photo:
+    if picture := next(iter(labelled.mask_files), image.photo):
         return read_header_shape(picture)
     # A LabelMe file is read at its photo's size, if that is there.
     if labelled.photo and not (labelled.listed_in and labelled.shape):

@@ -89,9 +89,10 @@ def plan_measuring(
             f"There are no masks, and no labelled images from {FORMAT_NAMES}, in "
             f"{', '.join(list(files)[:3])}. Export the labels again."
         )
-    require_named_values((image.mask_file for image in images if image.mask_file), mask_classes)
+    mask_files = [path for image in images for path in image.mask_files]
+    require_named_values(mask_files, mask_classes)
     # A mask is never its own photo, though both folders may lie under the one given.
-    mask_paths = {image.mask_file.resolve() for image in images if image.mask_file}
+    mask_paths = {path.resolve() for path in mask_files}
     photo_paths = {
         name: path for name, path in photo_paths.items() if path.resolve() not in mask_paths
     }
@@ -109,11 +110,10 @@ def plan_measuring(
     for image in placed:
         labelled = replace(image.labelled, photo_name=image.name)
         labelled.shape = shapes.get(labelled.name)
-        own_file = None if labelled.listed_in else labelled.label_file
         listed_in = lists_digest if labelled.listed_in or labelled.format == "YOLO" else ""
-        read = tuple(path for path in (own_file, image.photo) if path)
+        read = tuple(path for path in (*labelled.own_files, image.photo) if path)
         setting = options.setting_of(image.name)
-        jobs.append(Job(labelled.name, read, (labelled, own_file), image.photo, listed_in, setting))
+        jobs.append(Job(labelled.name, read, labelled, image.photo, listed_in, setting))
     description = {
         "command": "measure",
         "model": None,
@@ -132,10 +132,11 @@ def _measure(
     needs_photo: bool,
     job: Job,
 ) -> Outcome:
-    image, own_file = job.detail
-    name, photo_name, photo_files = image.name, image.photo_name, job.files[bool(own_file) :]
-    if own_file and own_file != job.files[0]:  # on a Dask worker, which was sent a copy
-        image = image.read_from(job.files[0])
+    image: LabelledImage = job.detail
+    name, photo_name, own_count = image.name, image.photo_name, len(image.own_files)
+    own_files, photo_files = job.files[:own_count], job.files[own_count:]
+    if own_files != tuple(image.own_files):  # on a Dask worker, which was sent copies
+        image = image.read_from(own_files)
     labels, photo = _defects_of(image, options), None
     if needs_photo:
         if not photo_files:
@@ -162,11 +163,8 @@ def _measure(
 def _defects_of(image: LabelledImage, options: Options) -> Drawing:
     """The labels, less what is outlined as sound."""
     labels = image.read()
-    if (tag := labels.class_name) and is_crack(tag) and not (labels.instances or means_sound(tag)):
-        raise CrackkitError(
-            f"{image.label_file}: {image.photo_name} is tagged {tag!r}, but nothing is drawn on "
-            "it. Outline the defect."
-        )
+    if labels.class_name and is_crack(labels.class_name) and not labels.instances:
+        raise CrackkitError(image.undrawn_fault(labels.class_name))
     labels.instances = [
         instance
         for instance in labels.instances

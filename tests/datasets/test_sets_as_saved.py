@@ -69,6 +69,13 @@ def test_yolos_photos_without_a_file_are_sound_only_beyond_doubt(tmp_path, name,
     assert "".join(drawings(tmp_path / "out/train.json")) == kept
 
 
+def test_a_note_among_masks_is_no_yolo_file(tmp_path):
+    write(mask_folder(tmp_path / "in", ["a", "a_raw"]) / "masks/README.txt", "White is crack.")
+    summary = crackkit.check(tmp_path / "in", tmp_path / "out")
+    assert (summary.layout, summary.splits["all"].images, summary.problems) == ("masks", 2, [])
+    assert crackkit.measure_masks(tmp_path / "in/masks", tmp_path / "measured").failed == []
+
+
 def test_folders_with_unread_labels_are_no_class_folders(tmp_path):
     write(photos(tmp_path / "in", ["north/a", "south/b"]) / "north/a.mat", "MATLAB")
     with pytest.raises(CrackkitError, match=r"a\.mat cannot be read as labels"):
@@ -113,7 +120,7 @@ def test_masks_named_for_their_photo_and_class(tmp_path, photo, mask):
     assert (summary.group_count, counts.images, summary.problems) == (2, 2, [])
     assert counts.instances == {"crack": 2, "pothole": 1}
     survey = crackkit.measure_masks(tmp_path / "in", tmp_path / "measured", photos=tmp_path / "in")
-    assert survey.failed == []
+    assert (len(survey.images), survey.failed) == (2, [])
     assert [d.category for d in survey.defects] == ["crack", "crack", "pothole"]
 
 

@@ -68,7 +68,7 @@ def drawn(tmp_path, content):
         ("a.jpg", "via_region_data.json", VIA_1, "VIA"),
         ("photos/a.jpg", "project.json", {"_via_settings": {}, "_via_img_metadata": via()}, "VIA"),
         ("a.jpg", "via3.json", via_3([7, *np.ravel(CORNERS).tolist()]), "VIA"),
-        ("a.jpg", "via.csv", via_csv("#filename", ";"), "VIA"),
+        ("a.jpg", "via.csv", via_csv("#Filename", ";"), "VIA"),
         ("ds/img/a.jpg", "ds/ann/a.jpg.json", supervisely(), "Supervisely"),
         ("img/a.png", "ann/a.json", supervisely_bitmap(np.ones((6, 100)), [30, 40]), "Supervisely"),
         ("images/default/a.jpg", "annotations.XML", cvat(), "CVAT"),
