@@ -84,7 +84,7 @@ def _bitmap(drawn: Element, shape: Shape) -> rle.Rle:
         int(drawn.attrib[key]) for key in ("left", "top", "width", "height")
     )
     counts = np.array(drawn.attrib["rle"].split(","), np.int64)
-    # Older versions state a box that is one pixel short each way.
+    # Some exports state a box that is one pixel short each way.
     if counts.sum() == (width + 1) * (height + 1):
         width, height = width + 1, height + 1
     if counts.sum() != width * height or width * height > 4 * shape[0] * shape[1]:

@@ -252,7 +252,8 @@ def draw_groups(drawing: Drawing, groups: Iterable[ShapeGroup]) -> None:
     for pixels, group_id, earlier_count in cuts:
         for place in range(earlier_count) if group_id is None else places_of_group[group_id]:
             whole = drawing.instances[place]
-            if not whole.lines_xy and (rest := rle.without(whole.pixels, pixels)) != whole.pixels:
+            is_area = not (whole.lines_xy or whole.box_name)
+            if is_area and (rest := rle.without(whole.pixels, pixels)) != whole.pixels:
                 drawing.instances[place] = replace(whole, pixels=rest, polygons=None)
     drawing.instances = [kept for kept in drawing.instances if rle.area_px(kept.pixels)]
 

@@ -139,6 +139,7 @@ def test_bitmaps_are_exact(tmp_path, seed):
         supervisely_bitmap(patch, [50, 20]),
         supervisely_bitmap(patch, [50, 20], pack=bytes),
         cvat(cvat_mask(patch, 50, 20)),
+        cvat(cvat_mask(patch, 50, 20).replace('"14" height="9"', '"13" height="8"')),
         studio_task(studio_brush(mask)),
     ):
         assert np.array_equal(drawn(tmp_path, content).masks["crack"], mask)
