@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import astuple
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,7 +46,7 @@ def mosaic_pixels(path: Path) -> int | None:
             root = read_xml(path)
             return int(root.get("rasterXSize", 0)) * int(root.get("rasterYSize", 0))
         return 0
-    beside, is_tiled = Sidecars.of(path), path.suffix.lower() in _TILED_SUFFIXES
+    beside, is_tiled = Sidecars(path), path.suffix.lower() in _TILED_SUFFIXES
     if not (is_tiled or beside.prj or beside.aux):
         return None
     with suppress(CrackkitError), opened_at_any_size(path) as image:
@@ -67,7 +66,10 @@ def mosaic_pixels(path: Path) -> int | None:
 
 def sidecars(path: Path) -> list[Path]:
     """The other files that a mosaic is read from: its tiles, its georeference or its no-data."""
-    return tiles_of(path) if is_vrt(path) else list(filter(None, astuple(Sidecars.of(path))))
+    if is_vrt(path):
+        return tiles_of(path)
+    beside = Sidecars(path)
+    return list(filter(None, (beside.aux, beside.mask, beside.world, beside.prj)))
 
 
 @contextmanager

@@ -92,7 +92,7 @@ def _confined() -> Any:
 
 
 def _open_with_sidecars(path: Path, stack: ExitStack) -> Raster:
-    raster, beside = _open_picture(path, stack), Sidecars.of(path)
+    raster, beside = _open_picture(path, stack), Sidecars(path)
     if beside.mask:
         raster.has_mask, raster.mask_file = True, _open_picture(beside.mask, stack).dataset
     if beside.aux:
@@ -122,7 +122,7 @@ def _open_picture(path: Path, stack: ExitStack) -> Raster:
 def _open_vrt(path: Path, stack: ExitStack) -> Raster:
     vrt, drivers, curve = Vrt(path), {}, None
     for tile in vrt.tiles:
-        if mask := Sidecars.of(tile).mask:
+        if mask := Sidecars(tile).mask:
             raise CrackkitError(f"{path} has a tile with a {mask.name}. Make a GeoTIFF of it.")
         with ExitStack() as briefly:
             own = _open_picture(tile, briefly)

@@ -4,49 +4,53 @@ import codecs
 import math
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from xml.etree import ElementTree
+from typing import TYPE_CHECKING
 
 from crackkit.errors import CrackkitError
-from crackkit.io.files import unreadable
+from crackkit.io.files import long_path, unreadable
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 
-@dataclass(frozen=True)
 class Sidecars:
-    """Those that a picture has.
+    """Those of the picture at `path`. Each is looked for only if asked for, and may be None."""
 
-    Attributes:
-        world: Its world file, such as a.tfw, a.jgw or a.wld.
-        prj: The coordinate system that goes with that.
-        aux: The .aux.xml of GDAL or ArcGIS, which overrules the picture's own tags.
-        mask: GDAL's .msk, a TIFF.
-    """
+    def __init__(self, path: Path) -> None:
+        self._path = path
 
-    world: Path | None
-    prj: Path | None
-    aux: Path | None
-    mask: Path | None
+    @cached_property
+    def world(self) -> Path | None:
+        """Its world file, such as a.tfw, a.jgw or a.wld."""
+        suffix = self._path.suffix.lower()
+        return self._find(self._path.stem, f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")
 
-    @classmethod
-    def of(cls, path: Path) -> "Sidecars":
-        """Look beside a picture."""
-        suffix = path.suffix.lower()
-        return cls(
-            _beside(path, path.stem, f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld"),
-            _beside(path, path.stem, ".prj"),
-            _beside(path, path.name, ".aux.xml"),
-            _beside(path, path.name, ".msk"),
-        )
+    @cached_property
+    def prj(self) -> Path | None:
+        """The coordinate system that goes with that."""
+        return self._find(self._path.stem, ".prj")
+
+    @cached_property
+    def aux(self) -> Path | None:
+        """The .aux.xml of GDAL or ArcGIS, which overrules the picture's own tags."""
+        return self._find(self._path.name, ".aux.xml")
+
+    @cached_property
+    def mask(self) -> Path | None:
+        """GDAL's .msk, a TIFF."""
+        return self._find(self._path.name, ".msk")
+
+    def _find(self, start: str, *endings: str) -> Path | None:
+        names = (start + spelled for ending in endings for spelled in (ending, ending.upper()))
+        return next(filter(os.path.isfile, map(long_path, map(self._path.with_name, names))), None)
 
 
-def _beside(path: Path, start: str, *endings: str) -> Path | None:
-    names = (start + spelled for ending in endings for spelled in (ending, ending.upper()))
-    return next(filter(os.path.isfile, map(path.with_name, names)), None)
-
-
-def read_xml(path: Path) -> ElementTree.Element:
+def read_xml(path: Path) -> "Element":
     """The root of a VRT or an .aux.xml."""
+    from xml.etree import ElementTree
+
     try:
         return ElementTree.fromstring(_text(path).strip())
     except ElementTree.ParseError as error:

@@ -9,13 +9,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path, PureWindowsPath
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from crackkit.errors import CrackkitError
 from crackkit.io.sidecars import read_xml
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 _RECTANGLE = "xOff", "yOff", "xSize", "ySize"
 # The elements that are copied, each with its attributes that are.
@@ -72,6 +74,8 @@ class Vrt:
 
     def for_gdal(self, driver_by_tile: Mapping[Path, str]) -> bytes:
         """The copy, in which each tile can be opened by its own driver only."""
+        from xml.etree import ElementTree
+
         root = deepcopy(self._plain)
         for element in root.iter("SourceFilename"):
             tile = self._tile_by_name[element.text or ""]
@@ -87,7 +91,7 @@ class Vrt:
         boxes[:, 2:] += boxes[:, :2]
         return np.rint(boxes).astype(int)
 
-    def _copied(self, element: Element) -> Element:
+    def _copied(self, element: "Element") -> "Element":
         kind = element.get("subClass", "VRTSourcedRasterBand")
         if element.tag not in _KEPT or kind != "VRTSourcedRasterBand":
             what = kind if element.tag in _KEPT else element.tag
@@ -95,7 +99,8 @@ class Vrt:
                 f"{self._path} is no plain mosaic: it has a {what}. "
                 "Make a GeoTIFF of it, with gdal_translate or QGIS."
             )
-        copy = Element(element.tag, {k: v for k, v in element.items() if k in _KEPT[element.tag]})
+        kept = {name: value for name, value in element.items() if name in _KEPT[element.tag]}
+        copy = element.makeelement(element.tag, kept)
         copy.text = (element.text or "").strip()
         copy.extend([self._copied(child) for child in element if child.tag not in _LEFT_OUT])
         return copy
