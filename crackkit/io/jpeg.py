@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -11,28 +12,30 @@ _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd8\xff]")
 _PROGRESSIVE, _HUFFMAN_TABLES, _END, _SCAN = 0xC2, 0xC4, 0xD9, 0xDA
 
 
-def decode_checked(content: bytes, mode: str) -> np.ndarray | None:
+def decode_checked(content: bytes, mode: str, *, is_reduced: bool = False) -> np.ndarray | None:
     """Return RGB, or None if Pillow must decode it. Raise ValueError if the picture is damaged.
 
-    JPEG has no checksum, so a few changed bytes can go unnoticed.
+    JPEG has no checksum, so a few changed bytes can go unnoticed. If only the check is wanted,
+    `is_reduced` gives a picture of an eighth of the size.
     """
     try:
         from simplejpeg import decode_jpeg
     except ImportError:  # training needs no more than Pillow
         return None
-    colours = "CMYK" if mode == "CMYK" else "RGB"
+    least = {"min_height": 1, "min_width": 1} if is_reduced else {}
+    decode = partial(decode_jpeg, colorspace="CMYK" if mode == "CMYK" else "RGB", **least)
     try:
-        pixels = decode_jpeg(content, colours, strict=True)
+        pixels = decode(content, strict=True)
     except ValueError:
         # The decoder stops at its first complaint, and a harmless one would hide the next.
         tidy = _tidied(content)
         try:
-            pixels = decode_jpeg(tidy, colours, strict=True)
+            pixels = decode(tidy, strict=True)
         except ValueError as error:
             if not str(error).startswith("Corrupt JPEG"):
                 pixels = None
             elif _is_padding(str(error), tidy):
-                pixels = decode_jpeg(tidy, colours, strict=False)
+                pixels = decode(tidy, strict=False)
             else:
                 raise ValueError(f"it is damaged or truncated; {error}") from error
     if _has_lost_sector(content):

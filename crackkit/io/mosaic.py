@@ -14,6 +14,7 @@ from crackkit.errors import CrackkitError
 from crackkit.imaging.sampling import shrunk
 from crackkit.imaging.tiles import Window
 from crackkit.io import jpeg2000
+from crackkit.io.jpeg import decode_checked
 from crackkit.io.read import MAX_MEGAPIXELS, opened_at_any_size
 from crackkit.io.samples import is_opacity
 from crackkit.io.sidecars import Sidecars, read_xml
@@ -70,6 +71,14 @@ def sidecars(path: Path) -> list[Path]:
         return tiles_of(path)
     beside = Sidecars(path)
     return list(filter(None, (beside.aux, beside.mask, beside.world, beside.prj)))
+
+
+def check_jpegs(path: Path) -> None:
+    """Raise a `CrackkitError` if a mosaic or its tile is a damaged JPEG. GDAL may not tell."""
+    for file in tiles_of(path) if is_vrt(path) else [path]:
+        with opened_at_any_size(file) as image:
+            if image.format in ("JPEG", "MPO"):
+                decode_checked(file.read_bytes(), image.mode, is_reduced=True)
 
 
 @contextmanager

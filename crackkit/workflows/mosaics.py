@@ -11,7 +11,7 @@ from crackkit.cores import core_count
 from crackkit.inference import windows
 from crackkit.inference.segmenter import Segmenter
 from crackkit.inference.surroundings import solid_and_grey
-from crackkit.io.mosaic import opened_mosaic
+from crackkit.io.mosaic import check_jpegs, opened_mosaic
 from crackkit.io.views import View, blank_picture
 from crackkit.measure.findings import as_findings
 from crackkit.measure.tracing import trace_cracks
@@ -36,6 +36,7 @@ def inspect_mosaic(
     with opened_mosaic(job.files[0]) as mosaic, closing(BlockStore(mosaic.shape)) as grey:
         from crackkit.scales.georeference import Georeference
 
+        check_jpegs(mosaic.path)
         place = Georeference.of(mosaic.raster)
         record = ImageRecord(
             name=job.name,

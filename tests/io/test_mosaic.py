@@ -163,6 +163,16 @@ def test_a_crack_through_two_tiles_is_one(tmp_path):
     assert crack.length_mm == approx(80, 0.001)
 
 
+def test_a_half_lost_jpeg_is_an_error_on_a_map_too(tmp_path):
+    content = save(tile := tmp_path / "a.jpg", RGB[:, :30]).read_bytes()
+    tile.write_bytes(content[:-300] + bytes(3000))
+    (tmp_path / "a.jgw").write_text(WORLD)
+    (tmp_path / "a.prj").write_text(UTM.to_wkt())
+    for path in (tile, vrt(tmp_path / "a.vrt", {"a.jpg": 0})):
+        survey = crackkit.inspect(path, tmp_path / "out", model=DARKNESS_MODEL, overwrite=True)
+        assert "a.jpg cannot be read (it is damaged" in survey.images[0].error
+
+
 @pytest.fixture
 def server(monkeypatch):
     """The address of a server on this machine, and the calls that it gets."""
