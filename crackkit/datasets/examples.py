@@ -67,12 +67,6 @@ class Reading:
     keep_boxes: bool = False
 
 
-def some_of(names: Sequence[object], most: int = 3) -> str:
-    """The first `most` of `names` for a message, and how many more there are."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(str, names[:most])) + more
-
-
 def counted(count: int, noun: str) -> str:
     """Such as "1 image" or "2 images", for a `noun` whose plural adds an s."""
     return f"{count} {noun}{'s' * (count != 1)}"

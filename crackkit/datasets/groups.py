@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from crackkit.datasets.duplicates import duplicate_pairs
-from crackkit.datasets.examples import Problem, some_of
+from crackkit.datasets.examples import Problem
 from crackkit.datasets.review import ReviewedImage
 from crackkit.errors import CrackkitError
+from crackkit.io.names import some_of
 from crackkit.structures.links import linked_groups
 
 _ROBOFLOW_ENDING = re.compile(r"(_(jpe?g|png|bmp|tiff?|webp))?\.rf\.[0-9a-z]+$")

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crackkit.datasets.examples import LabelSet, Problem, Reading, some_of
+from crackkit.datasets.examples import LabelSet, Problem, Reading
 from crackkit.datasets.file_sets import add_listed
 from crackkit.datasets.review import Review
 from crackkit.datasets.sources import find_labels, inspected_masks
@@ -13,7 +13,7 @@ from crackkit.errors import CrackkitError
 from crackkit.formats.drawing import Drawing
 from crackkit.formats.folder_names import pairing_key
 from crackkit.formats.label_files import LabelledImage, blaming, format_of, json_labels, read_json
-from crackkit.io.names import pair_names
+from crackkit.io.names import pair_names, some_of
 from crackkit.store.run_file import own_names
 
 

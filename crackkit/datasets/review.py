@@ -10,11 +10,12 @@ import numpy as np
 
 from crackkit.datasets.class_names import Classes
 from crackkit.datasets.duplicates import fingerprint, is_same_photo
-from crackkit.datasets.examples import LabelSet, Problem, Reading, some_of
+from crackkit.datasets.examples import LabelSet, Problem, Reading
 from crackkit.datasets.turned_labels import fits_unturned_photo
 from crackkit.errors import CrackkitError
 from crackkit.formats.drawing import IGNORE, Drawing
 from crackkit.formats.label_files import LabelledImage, blaming
+from crackkit.io.names import some_of
 from crackkit.io.previews import read_preview
 from crackkit.io.read import read_header_shape
 from crackkit.structures.category import is_crack

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crackkit.batch.inputs import find_inputs
 from crackkit.datasets.checked_sets import checked_set
-from crackkit.datasets.examples import LabelSet, Problem, Reading, some_of
+from crackkit.datasets.examples import LabelSet, Problem, Reading
 from crackkit.datasets.file_sets import file_set
 from crackkit.datasets.folder_sets import (
     Files,
@@ -33,7 +33,9 @@ from crackkit.formats.mask_images import (
 from crackkit.formats.mask_names import masks_named_by_class
 from crackkit.formats.measured_files import MEASURED_SUFFIXES, with_suffix
 from crackkit.formats.yolo_files import TEXT_SUFFIXES
+from crackkit.io.names import some_of
 from crackkit.io.read import IMAGE_SUFFIXES
+from crackkit.io.unread import REFUSAL_BY_SUFFIX
 from crackkit.store.run_file import RUN_FILE, own_names
 
 
@@ -52,7 +54,7 @@ def find_labels(source: Path, reading: Reading, out: Path | None = None) -> Labe
     if source.suffix.lower() in (".yaml", ".yml") and source.is_file():
         source = source.parent  # YOLO users name a set by its data.yaml
     files = _files(source, out)
-    images = with_suffix(files, IMAGE_SUFFIXES)
+    images = with_suffix(files, IMAGE_SUFFIXES.union(REFUSAL_BY_SUFFIX))
     masks = _masks(images, source, reading)
     photos = {name: path for name, path in images.items() if name not in masks}
     if reading.photos is not None:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from crackkit.datasets.examples import LabelSet, Problem, Reading, some_of
+from crackkit.datasets.examples import LabelSet, Problem, Reading
 from crackkit.datasets.folder_sets import Files, plain_example
 from crackkit.errors import CrackkitError
 from crackkit.formats.folder_names import OTHER_LABEL_SUFFIXES, pairing_key
@@ -13,6 +13,7 @@ from crackkit.formats.label_files import is_companion
 from crackkit.formats.mask_images import looks_like_photo
 from crackkit.formats.yolo_files import is_class_list
 from crackkit.io.files import read_text
+from crackkit.io.names import some_of
 from crackkit.io.read import IMAGE_SUFFIXES
 
 _PROSE_NAME = re.compile(r"read_?me|licen[cs]e|citation|problems", re.IGNORECASE)

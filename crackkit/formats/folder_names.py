@@ -9,7 +9,7 @@ SPLITS = ("train", "val", "test")
 # Files that may hold labels, besides images, JSON and text.
 OTHER_LABEL_SUFFIXES = frozenset(
     {".xml", ".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".geojson", ".shp", ".roi", ".seg"}
-    | {".mat", ".npy", ".npz", ".h5", ".pkl", ".tfrecord", ".record", ".parquet", ".gif", ".pgm"}
+    | {".mat", ".npy", ".npz", ".h5", ".pkl", ".tfrecord", ".record", ".parquet"}
 )
 
 _SPLIT_OF_WORD = {

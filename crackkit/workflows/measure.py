@@ -13,12 +13,14 @@ from crackkit.batch.inputs import Paths, find_inputs
 from crackkit.batch.jobs import Job, Outcome
 from crackkit.batch.runner import Batch, run_batch
 from crackkit.errors import CrackkitError
+from crackkit.formats import yolo
 from crackkit.formats.drawing import Drawing
 from crackkit.formats.label_files import FORMAT_NAMES, LabelledImage
 from crackkit.formats.lines import joined_lines
 from crackkit.formats.mask_images import class_value, require_named_values
 from crackkit.formats.measured_files import MEASURED_SUFFIXES, list_labelled
 from crackkit.formats.yolo_files import is_class_list
+from crackkit.io.names import some_of
 from crackkit.io.read import IMAGE_SUFFIXES, read_photo
 from crackkit.io.views import View
 from crackkit.outputs.image_files import image_outputs
@@ -87,7 +89,7 @@ def plan_measuring(
     if not images:
         raise CrackkitError(
             f"There are no masks, and no labelled images from {FORMAT_NAMES}, in "
-            f"{', '.join(list(files)[:3])}. Export the labels again."
+            f"{some_of(list(files))}. Export the labels again."
         )
     mask_files = [path for image in images for path in image.mask_files]
     require_named_values(mask_files, mask_classes)
@@ -110,7 +112,7 @@ def plan_measuring(
     for image in placed:
         labelled = replace(image.labelled, photo_name=image.name)
         labelled.shape = shapes.get(labelled.name)
-        listed_in = lists_digest if labelled.listed_in or labelled.format == "YOLO" else ""
+        listed_in = lists_digest if labelled.listed_in or labelled.format == yolo.FORMAT else ""
         read = tuple(path for path in (*labelled.own_files, image.photo) if path)
         setting = options.setting_of(image.name)
         jobs.append(Job(labelled.name, read, labelled, image.photo, listed_in, setting))
@@ -126,12 +128,7 @@ def plan_measuring(
     )
 
 
-def _measure(
-    options: Options,
-    settings: OutputSettings,
-    needs_photo: bool,
-    job: Job,
-) -> Outcome:
+def _measure(options: Options, settings: OutputSettings, needs_photo: bool, job: Job) -> Outcome:
     image: LabelledImage = job.detail
     name, photo_name, own_count = image.name, image.photo_name, len(image.own_files)
     own_files, photo_files = job.files[:own_count], job.files[own_count:]

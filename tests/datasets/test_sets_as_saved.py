@@ -76,6 +76,12 @@ def test_a_note_among_masks_is_no_yolo_file(tmp_path):
     assert crackkit.measure_masks(tmp_path / "in/masks", tmp_path / "measured").failed == []
 
 
+def test_a_mask_that_cannot_be_read_is_named(tmp_path):
+    save(photos(tmp_path / "in", ["images/a"]) / "masks/a.gif", MASK)
+    with pytest.raises(CrackkitError, match=r"a\.gif .* Save it as PNG"):
+        crackkit.convert(tmp_path / "in", tmp_path / "out", reading=KEEP)
+
+
 def test_folders_with_unread_labels_are_no_class_folders(tmp_path):
     write(photos(tmp_path / "in", ["north/a", "south/b"]) / "north/a.mat", "MATLAB")
     with pytest.raises(CrackkitError, match=r"a\.mat cannot be read as labels"):
