@@ -1,0 +1,1 @@
+"""What has changed between visits, judged from the photos themselves at the same places."""

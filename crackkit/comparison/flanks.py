@@ -1,0 +1,131 @@
+"""The surface on each side of a crack, which has not changed and so tells how the photos differ.
+
+It shows whether the place is really in view in both, how far the two sides have moved apart, and
+how much blur and contrast one photo has beside the earlier.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crackkit.comparison.photo_pair import PhotoPair, log_levels, normals_of
+from crackkit.measure.polylines import Polylines
+from crackkit.registration.features import texture_of
+from crackkit.registration.patches import (
+    PATCH_PX,
+    REACH_PX,
+    WINDOW_PX,
+    compare_patches,
+    fine_detail,
+)
+from crackkit.structures.regions import ranges
+
+_SECTION_STATIONS = 16
+_OFFSET_STEPS = PATCH_PX / 2 + 6  # from the crack to the middle of a patch
+_RIM = 3  # which filtering spoils
+_PLAIN_CONTRAST = 0.012
+_LIKE_BRIGHTNESS = 0.15
+_BAND_EDGES = np.array([0.04, 0.08, 0.12, 0.17, 0.23])  # in cycles per step
+
+
+@dataclass(frozen=True)
+class Flanks:
+    """An entry per section of the courses. Lengths are in the steps of the cuts across them.
+
+    Attributes:
+        sections: Their middles, as lines.
+        section_of_station: For each station of the courses.
+        is_seen: Whether both photos show the same surface here.
+        shifts_xy: What the registration is off by, in pixels.
+        openings: How much further apart the two sides lie in the later photo; NaN if unknown.
+        gains: The earlier photo's contrast as a multiple of the later one's.
+        blurs2: Its blur squared, less the later one's.
+    """
+
+    sections: Polylines
+    section_of_station: np.ndarray
+    is_seen: np.ndarray
+    shifts_xy: np.ndarray
+    openings: np.ndarray
+    gains: np.ndarray
+    blurs2: np.ndarray
+
+
+def read_flanks(pair: PhotoPair, courses: Polylines, steps_px: np.ndarray) -> Flanks:
+    """Compare a patch on each side of each section. `steps_px` has an entry per station."""
+    counts = np.maximum(np.rint(courses.counts / _SECTION_STATIONS), 1).astype(int)
+    line = courses.line_of_point
+    within = ranges(np.zeros_like(counts), courses.counts) * counts[line] // courses.counts[line]
+    section = (counts.cumsum() - counts)[line] + within
+    sizes = np.bincount(section)
+    middles = sizes.cumsum() - sizes // 2 - 1
+    sections = Polylines(np.add.reduceat(courses.xy, sizes.cumsum() - sizes) / sizes[:, None], counts)
+    alongs_xy = courses.tangents(_SECTION_STATIONS // 2)[middles] * steps_px[middles, None]
+    acrosses_xy = normals_of(alongs_xy)
+
+    sides_xy = np.vstack([sections.xy + side * _OFFSET_STEPS * acrosses_xy for side in (-1, 1)])
+    axes_xy = np.tile(alongs_xy, (2, 1)), np.tile(acrosses_xy, (2, 1))
+    earlier, later = pair.grids(sides_xy, *axes_xy, (WINDOW_PX + 2 * _RIM,) * 2)
+    patches = compare_patches(_detail(later), _detail(earlier))
+    in_view = pair.shows(sides_xy + np.repeat([-6, 6], len(sizes))[:, None] * axes_xy[1])
+    matches = (patches.match & in_view).reshape(2, -1)
+
+    inner = slice(_RIM + REACH_PX, -_RIM - REACH_PX)
+    later, earlier = log_levels(later[:, inner, inner]), log_levels(earlier[:, inner, inner])
+    powers = np.array([_band_powers(later), _band_powers(earlier)])
+    is_same = matches | _are_plain_alike(later, earlier, powers, in_view).reshape(2, -1)
+    in_view = in_view.reshape(2, -1)
+    same, viewed = np.split(sections.running_sums([*(is_same & in_view), *in_view], 1), 2)
+    is_seen = (same >= 0.5 * viewed).all(axis=0) & same.any(axis=0)
+
+    across, along = patches.shifts_xy.T.reshape(2, 2, -1)
+    moves_xy = across[..., None] * acrosses_xy + along[..., None] * alongs_xy
+    shifts_xy = _pooled(sections, moves_xy, matches)
+    openings = np.where(matches.all(axis=0), across[0] - across[1], np.nan)
+    gains, blurs2 = _gains_and_blurs(sections, powers, matches)
+    return Flanks(sections, section, is_seen, shifts_xy, openings, gains, blurs2)
+
+
+def _detail(grids: np.ndarray) -> np.ndarray:
+    detail = fine_detail(texture_of(grids.reshape(-1, grids.shape[2]))).reshape(grids.shape)
+    return detail[:, _RIM:-_RIM, _RIM:-_RIM]
+
+
+def _band_powers(patches: np.ndarray) -> np.ndarray:
+    """(n, bands): each patch's variance in each band of frequencies."""
+    taper = np.hanning(PATCH_PX + 2)[1:-1].astype(np.float32)
+    taper = np.outer(taper, taper)
+    means = (patches * taper).sum(axis=(1, 2), keepdims=True) / taper.sum()
+    spectra = abs(np.fft.rfft2((patches - means) * taper)).reshape(len(patches), -1) ** 2
+    radii = np.hypot(np.fft.fftfreq(PATCH_PX)[:, None], np.fft.rfftfreq(PATCH_PX)).reshape(-1, 1)
+    bands = (radii >= _BAND_EDGES[:-1]) & (radii < _BAND_EDGES[1:])
+    return spectra @ bands * (2 / PATCH_PX**2 / (taper**2).sum()) + 1e-7
+
+
+def _are_plain_alike(
+    later: np.ndarray, earlier: np.ndarray, powers: np.ndarray, in_view: np.ndarray
+) -> np.ndarray:
+    """Plain paint has nothing to match, but a card laid on it would be lighter or darker."""
+    brighter = earlier.mean(axis=(1, 2)) - later.mean(axis=(1, 2))
+    usual = np.median(brighter[in_view]) if in_view.any() else 0
+    is_plain = (powers.sum(axis=2) < _PLAIN_CONTRAST**2).all(axis=0)
+    return is_plain & (abs(brighter - usual) < _LIKE_BRIGHTNESS)
+
+
+def _pooled(sections: Polylines, values: np.ndarray, known: np.ndarray, reach: int = 1) -> np.ndarray:
+    """(sections, k): the mean of (2 sides, sections, k) values nearby, or else of all."""
+    totals = (values * known[..., None]).sum(axis=0).T
+    weights, *sums = sections.running_sums([known.sum(axis=0), *totals], reach)
+    overall = totals.sum(axis=1, keepdims=True) / max(known.sum(), 1)
+    return np.transpose((np.array(sums) + 0.2 * overall) / (weights + 0.2))
+
+
+def _gains_and_blurs(
+    sections: Polylines, powers: np.ndarray, matches: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Blur takes more from fine texture than from coarse; contrast takes from all alike."""
+    ratios = np.log(powers[1] / powers[0]).reshape(2, matches.shape[1], -1) / 2
+    middles = (_BAND_EDGES[:-1] + _BAND_EDGES[1:]) / 2
+    design = np.column_stack([np.ones(len(middles)), -2 * (np.pi * middles) ** 2])
+    gains, blurs2 = np.linalg.pinv(design) @ _pooled(sections, ratios, matches, 4).T
+    return np.exp(gains.clip(-0.5, 0.5)), blurs2.clip(-9, 9)

@@ -1,0 +1,111 @@
+"""Which photos of two visits show the same surface."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from crackkit.comparison.visit import Visit
+from crackkit.imaging.sampling import reduction
+from crackkit.imaging.tiles import Window
+from crackkit.io.views import opened_view
+from crackkit.registration import Features, Index, Refusal, Registration, extract_features, register
+from crackkit.threads import in_order
+
+_CANDIDATES = 6
+_PHOTOS_AT_ONCE = 64
+_OVERVIEW_PX = 4096
+_EDGE_PX = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """Two images that overlap or, if either is a mosaic, a part of their overlap.
+
+    Attributes:
+        earlier: An image of the earlier visit.
+        later: One of the later visit.
+        registration: From the whole later image to the whole earlier one.
+        part: The window of the later image that this pairing is for; None for all of it.
+    """
+
+    earlier: str
+    later: str
+    registration: Registration
+    part: Window | None = None
+
+    def answers_for(self, later_xy: np.ndarray, margin_px: float = 0) -> np.ndarray:
+        """Whether each point lies in its part, or within a margin of it, and in both images."""
+        rows, columns = self.part or map(slice, (0, 0), self.registration.first_shape)
+        inside = (later_xy >= np.array([columns.start, rows.start]) - 0.5 - margin_px).all(axis=1)
+        inside &= (later_xy < np.array([columns.stop, rows.stop]) - 0.5 + margin_px).all(axis=1)
+        inside[inside] = self.registration.in_second(later_xy[inside], _EDGE_PX)
+        return inside
+
+
+@dataclass
+class Pairings:
+    """What became of two visits' images.
+
+    Attributes:
+        found: In the order of the later visit.
+        refusals: For a later image, the closest that any earlier one came to matching it.
+    """
+
+    found: list[Pairing] = field(default_factory=list)
+    refusals: dict[str, Refusal] = field(default_factory=dict)
+
+    @cached_property
+    def paired(self) -> tuple[set[str], set[str]]:
+        """The earlier images that have a pairing, and the later ones. Ask once all are found."""
+        return {own.earlier for own in self.found}, {own.later for own in self.found}
+
+
+def pair_by_content(earlier: Visit, later: Visit, *, progress: bool) -> Pairings:
+    """Register the images that look alike, if either has a crack and they are not both mapped."""
+    has_photos = (any(not v.records[n].georeference for n in v.photos) for v in (earlier, later))
+    pairings = Pairings()
+    if not any(has_photos):
+        return pairings
+    names, made = list(earlier.photos), _made_features(earlier, progress)
+    later_made = _made_features(later, progress)
+    index = Index(_features(earlier, made, name) for name in names)
+
+    def candidates(name: str) -> Iterator[tuple[str, str, Features, Features]]:
+        features = _features(later, later_made, name)
+        for position, _ in index.likely(features, _CANDIDATES):
+            other = names[position]
+            are_mapped = later.records[name].georeference and earlier.records[other].georeference
+            if (later.has_cracks(name) or earlier.has_cracks(other)) and not are_mapped:
+                yield other, name, features, _features(earlier, made, other)
+
+    waiting = (candidate for name in later.photos for candidate in candidates(name))
+    while tried := list(islice(waiting, _PHOTOS_AT_ONCE)):
+        results = in_order(lambda pair: register(*pair[2:]), tried, progress=False)
+        for (other, name, *_), result in zip(tried, results, strict=True):
+            if isinstance(result, Registration):
+                pairings.found.append(Pairing(other, name, result))
+            else:
+                closest = pairings.refusals.get(name, result)
+                pairings.refusals[name] = max(closest, result, key=list(Refusal).index)
+    return pairings
+
+
+def _made_features(visit: Visit, progress: bool) -> dict[str, bytes]:
+    """Of the images whose features the survey does not hold."""
+
+    def made(name: str) -> bytes:
+        record = visit.records[name]
+        with opened_view(visit.photos[name], record.is_mosaic) as view:
+            overview = view.reduced(reduction(view.shape, _OVERVIEW_PX))
+        return replace(extract_features(overview), shape=record.shape).to_bytes()
+
+    stored = visit.folder.database.overlaps.are_searched()
+    names = [name for name in visit.photos if name not in stored]
+    return dict(zip(names, in_order(made, names, progress=progress), strict=True))
+
+
+def _features(visit: Visit, made: dict[str, bytes], name: str) -> Features:
+    return visit.folder.database.overlaps.features(name) or Features.from_bytes(made[name])

@@ -1,0 +1,133 @@
+"""How much wider a crack has become, from the same places in both photos.
+
+Two things tell. The surface on the two sides moves apart as a crack opens, which no change of
+light can feign. And the crack itself grows darker or broader, also where only its edges crumble.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from crackkit.comparison.cuts import OFFSETS, REACH, Cuts
+from crackkit.measure.valleys import read_valleys
+
+# An entry per section. Lengths are in pixels; a doubt is half a 95% interval that more sections
+# do not narrow.
+SECTION = np.dtype(
+    [
+        ("station", "i8"),  # one in its middle
+        ("length", "f8"),
+        ("mm_per_px", "f8"),  # across the crack; NaN without a scale
+        ("opening", "f8"),  # NaN if the surface did not match on both sides
+        ("opening_doubt", "f8"),
+        ("broadening", "f8"),
+        ("broadening_doubt", "f8"),
+    ]
+)
+
+_LEAST_STATIONS = 6
+_PART_SECTIONS = 8
+_BEST_OF_MANY = 1.7  # widens the interval of the one part that chance has favoured most
+_RESOLVED_STEPS = (3.5, 5.5)  # from the first width the edges start to count; at the second, alone
+_OPENING_DOUBT_STEPS = 0.22
+_BROADENING_DOUBT_STEPS = 0.15
+_CONTRAST_DOUBT = 0.15
+_EDGE_DOUBT_STEPS = 0.35
+
+
+class Widening(NamedTuple):
+    """A change of width in pixels, half its 95% interval, and the scale there."""
+
+    change: float
+    uncertainty: float
+    mm_per_px: float
+
+
+def measure_sections(cuts: Cuts, is_shared: np.ndarray) -> np.ndarray:
+    """A `SECTION` for each in which both photos show enough of the crack."""
+    flanks = cuts.flanks
+    numbers = flanks.section_of_station
+    is_shared = is_shared & (np.bincount(numbers, is_shared)[numbers] >= _LEAST_STATIONS)
+    stations = np.flatnonzero(is_shared)
+    used, firsts, sizes = np.unique(numbers[stations], return_index=True, return_counts=True)
+    sections = np.zeros(len(used), SECTION)
+    if not len(used):
+        return sections
+
+    def means(values: np.ndarray) -> np.ndarray:
+        return (np.add.reduceat(values[stations], firsts).T / sizes).T
+
+    steps_px, widths = means(cuts.steps_px), means(cuts.widths)
+    (then, then_edges), (now, now_edges) = (_valleys(means(c)) for c in (cuts.earlier, cuts.later))
+    reaches = np.clip(np.maximum(then_edges, now_edges) / 2 + 2, 3, 9)
+    counted = (reaches[:, None] + 0.5 - abs(OFFSETS)).clip(0, 1)
+    was_dark, is_dark = (then * counted).sum(axis=1), (now * counted).sum(axis=1)
+    # The survey's own width says how much darkness a pixel of this crack has.
+    floors = (is_dark / widths.clip(0.1)).clip(0.3, 1)
+    resolved = np.interp(widths, _RESOLVED_STEPS, (0, 1))
+    by_darkness, by_edges = (is_dark - was_dark) / floors, now_edges - then_edges
+    contrast_doubts = np.hypot(_CONTRAST_DOUBT, np.log(flanks.gains[used]) / 2)
+    darkness_doubts = contrast_doubts * np.minimum(was_dark, is_dark).clip(0) / floors
+    doubts = darkness_doubts + resolved * (_EDGE_DOUBT_STEPS - darkness_doubts)
+    blur_doubts = 0.08 * abs(flanks.blurs2[used])
+
+    sections["station"] = stations[firsts + sizes // 2]
+    sections["length"] = means(cuts.courses.shares) * sizes
+    sections["opening"] = flanks.openings[used] * steps_px
+    sections["opening_doubt"] = _OPENING_DOUBT_STEPS * steps_px
+    sections["broadening"] = (by_darkness + resolved * (by_edges - by_darkness)) * steps_px
+    sections["broadening_doubt"] = (
+        np.sqrt(_BROADENING_DOUBT_STEPS**2 + doubts**2 + blur_doubts**2) * steps_px
+    )
+    return sections
+
+
+def widening_of(sections: np.ndarray) -> Widening | None:
+    """The mean change over these sections; None if they are too few."""
+    if len(sections) < 2:
+        return None
+    broadening = _mean(sections, "broadening")
+    both = sections[np.isfinite(sections["opening"])]
+    if len(both) < max(3, len(sections) / 4):
+        return broadening
+    opening = _mean(both, "opening")
+    # Sides at two heights also shift when seen from elsewhere, so the crack itself must agree.
+    is_confirmed = broadening.change / opening.change > 0.2 if opening.change else False
+    has_crumbled = broadening.change - opening.change > broadening.uncertainty
+    is_open = abs(opening.change) > opening.uncertainty
+    return opening if is_open and is_confirmed and not has_crumbled else broadening
+
+
+def greatest_widening(sections: np.ndarray) -> Widening | None:
+    """That of the part which has most surely widened; None if the sections make only one part."""
+    firsts = range(0, len(sections) - _PART_SECTIONS // 2, _PART_SECTIONS // 2)
+    if len(sections) < 2 * _PART_SECTIONS:
+        return None
+    parts = filter(None, (widening_of(sections[k : k + _PART_SECTIONS]) for k in firsts))
+    best = max(parts, key=lambda part: part.change / part.uncertainty)
+    return best._replace(uncertainty=_BEST_OF_MANY * best.uncertainty)
+
+
+def _mean(sections: np.ndarray, field: str) -> Widening:
+    """A few sections far from the rest, as at a chip or a stone, are drawn in."""
+    changes, doubts = sections[field], sections[f"{field}_doubt"]
+    median = np.median(changes)
+    reach = 3 * 1.48 * np.median(abs(changes - median)) + np.median(doubts) / 2
+    changes = changes.clip(median - reach, median + reach)
+    scatter = stdtrit(len(changes) - 1, 0.975) * changes.std(ddof=1) / np.sqrt(len(changes))
+    weights = sections["length"] / sections["length"].sum()
+    uncertainty = float(np.hypot(weights @ doubts, scatter))
+    return Widening(float(weights @ changes), uncertainty, float(weights @ sections["mm_per_px"]))
+
+
+def _valleys(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each mean cut's darkness at each offset, as a share of the surface; and its valley's width."""
+    sides = [levels[:, REACH + at - 3 : REACH + at + 4].mean(axis=1)[:, None] for at in (-12, 12)]
+    surface = (sides[0] + sides[1]) / 2 + (sides[1] - sides[0]) * OFFSETS.clip(-12, 12) / 24
+    shares = np.exp(levels - surface)
+    is_light = shares[:, REACH - 1 : REACH + 2].mean(axis=1, keepdims=True) > 1
+    shares = np.where(is_light, 2 - shares, shares)
+    profiles = np.ascontiguousarray(200 * shares.T, np.float32)
+    valleys = read_valleys(profiles, np.ones(len(levels)), np.full(len(levels), 3.0))
+    return 1 - shares, valleys.half_depth_px
