@@ -1,6 +1,7 @@
 """Whether `compare` finds growth, and only growth: on real pairs, and on simulated revisits."""
 
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,8 @@ import crackkit
 from crackkit.io.read import read_photo
 from crackkit.io.write import write_jpeg
 from crackkit.registration.mapping import projected
-from crackkit.workflows.photo_jobs import loaded_model
 from crackkit.weights import SHIPPED_MODEL
+from crackkit.workflows.photo_jobs import loaded_model
 
 SETS = "deepcrack", "cfd", "crack500", "uav75"
 # The greatest tilt in degrees, and the least resolution, of one visit beside the other.
@@ -52,7 +53,7 @@ def real_pairs(data, work):
     growing = sorted((files / "growing").glob("*.jpg"))
     pairs = [(files / "photos/panel-with-gauge.JPG", files / "panel-again/panel.JPG")]
     pairs += [(cfd("012"), cfd("013")), (cfd("084"), cfd("085"))]
-    pairs += [pair[::-1] for pair in pairs] + list(zip(growing, growing[1:], strict=False))
+    pairs += [pair[::-1] for pair in pairs] + list(pairwise(growing))
     rows = []
     for pair in pairs:
         surveys = [crackkit.inspect(photo, work / photo.stem).folder for photo in pair]
@@ -80,9 +81,15 @@ def unchanged(photos, work):
     for photo in photos:
         folder = work / "unchanged" / photo.stem
         cracks += compared(photo, revisits.no_growth, "unlike", folder)[0]
-    counts = [sum(c.change in kinds for c in cracks) for kinds in (("grown", "new"), ("gone",), ("not_compared",))]
+    counts = [
+        sum(c.change in kinds for c in cracks)
+        for kinds in (("grown", "new"), ("gone",), ("not_compared",))
+    ]
     shares = (f"{count} ({count / len(cracks):.1%})" for count in counts)
-    print_table(["Photos", "Cracks", "Grown or new", "Gone", "Not compared"], [[len(photos), len(cracks), *shares]])
+    print_table(
+        ["Photos", "Cracks", "Grown or new", "Gone", "Not compared"],
+        [[len(photos), len(cracks), *shares]],
+    )
 
 
 def growth(photos, count, work):
@@ -105,7 +112,15 @@ def growth(photos, count, work):
                     f"{np.median(errors):.0%}",
                 ]
             )
-    header = "Growth", "Revisit", "Cases", "Crack detected", "Growth found", "Within 15%", "Median error"
+    header = (
+        "Growth",
+        "Revisit",
+        "Cases",
+        "Crack detected",
+        "Growth found",
+        "Within 15%",
+        "Median error",
+    )
     print_table(header, rows)
 
 
@@ -149,7 +164,12 @@ def simulate(photo, grow, revisit, folder):
         if visit == moved:
             view, homography = revisits.revisit(rng, surface, *REVISITS[revisit])
         write_jpeg(folder / f"{visit}.jpg", view, 90)
-        crackkit.inspect(folder / f"{visit}.jpg", folder / visit, model=MODEL, mm_per_px=None if visit == moved else 1)
+        crackkit.inspect(
+            folder / f"{visit}.jpg",
+            folder / visit,
+            model=MODEL,
+            mm_per_px=None if visit == moved else 1,
+        )
         courses_xy.append(projected(homography, grown.course_xy))
     np.save(folder / "course.npy", courses_xy)
     return True

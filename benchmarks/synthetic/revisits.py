@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
+from synthetic.overlapping import camera
 
 from crackkit.datasets.synthetic.noise import blurred, direction_xy, smooth_noise
+from crackkit.measure.centrelines import find_centrelines
 from crackkit.measure.polylines import Polylines
 from crackkit.measure.strands import find_strands
-from crackkit.measure.centrelines import find_centrelines
 from crackkit.structures.regions import find_regions
-from synthetic.overlapping import camera
 
 EXTENSION_PX, WIDENING_PX = 50, 1
 _GAP_PX = 60  # of crack that is taken out beyond the new tip, so that it is a tip
@@ -41,7 +41,9 @@ def revisit(rng, surface, most_tilt_deg, least_zoom):
     )
     soft = blurred(lit * rng.uniform(0.94, 1.06, 3), rng.uniform(0.3, 0.8) / zoom)
     beyond = tuple(soft.mean(axis=(0, 1)))
-    return exposed(rng, cv2.warpPerspective(soft, homography, size_xy, borderValue=beyond)), homography
+    return exposed(
+        rng, cv2.warpPerspective(soft, homography, size_xy, borderValue=beyond)
+    ), homography
 
 
 def exposed(rng, view):
@@ -68,7 +70,9 @@ def real_extension(rng, photo, mask):
         return None
     courses = _courses(mask)
     longest = courses.taken(courses.lengths.argmax()[None]).points[:: rng.choice([-1, 1])]
-    inside = ((longest[:, :2] > _EDGE_PX) & (longest[:, :2] < np.array(photo.shape[1::-1]) - _EDGE_PX)).all(axis=1)
+    inside = (
+        (longest[:, :2] > _EDGE_PX) & (longest[:, :2] < np.array(photo.shape[1::-1]) - _EDGE_PX)
+    ).all(axis=1)
     others = KDTree(courses.taken(np.argsort(courses.lengths)[:-1]).xy)
     is_clear = inside & (others.query(longest[:, :2])[0] > 15)
     last = len(longest) - EXTENSION_PX - _GAP_PX // 2
@@ -109,7 +113,9 @@ def real_widening(rng, photo, mask):
     away_xy = pixels_xy - long.xy[KDTree(long.xy).query(pixels_xy, eps=0.02)[1]]
     distances = np.hypot(*np.moveaxis(away_xy, 2, 0))[..., None]
     from_xy = pixels_xy - away_xy * np.minimum(WIDENING_PX / 2 / distances.clip(1e-6), 1)
-    after = cv2.remap(photo, from_xy.astype(np.float32), None, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT)
+    after = cv2.remap(
+        photo, from_xy.astype(np.float32), None, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT
+    )
     return Growth(photo, after, long.taken(long.lengths.argmax()[None]).xy[::4])
 
 

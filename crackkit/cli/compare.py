@@ -50,6 +50,7 @@ def run(args: Namespace) -> int:
         if crack.change in ("grown", "new"):
             texts = ((size, change_text(crack, f"{size}_change")) for size in ("length", "width"))
             sizes = ", ".join(f"{size} {text}" for size, text in texts if text)
-            print(f"{crack.change.title() + ':':<9}crack {crack.crack_id} in {crack.after_image}: {sizes}")
+            heading = f"{crack.change.title()}:"
+            print(f"{heading:<9}crack {crack.crack_id} in {crack.after_image}: {sizes}")
     print(f"Report:  {comparison.report}")
     return 0

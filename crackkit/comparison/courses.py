@@ -16,7 +16,7 @@ HALF_WIDTH = 2
 CRACK = 3  # its crack's number
 COUNTS = 4  # 1 where no other photo, or pair of photos, answers for this place
 IS_TIP = 5  # 1 at a free end of the outline
-IS_FOLLOWED = 6  # 1 beyond the outline
+BEYOND = 6  # how far beyond the outline it was followed, in pixels of the coarser photo
 
 NO_COURSES = Polylines(np.empty((0, 7)), np.empty(0, int))
 

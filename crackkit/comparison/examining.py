@@ -6,12 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from crackkit.comparison.courses import COUNTS, CRACK, HALF_WIDTH, cracks_of, joined, with_places
+from crackkit.comparison.courses import (
+    BEYOND,
+    COUNTS,
+    CRACK,
+    HALF_WIDTH,
+    cracks_of,
+    joined,
+    with_places,
+)
 from crackkit.comparison.cuts import cut_across
 from crackkit.comparison.photo_pair import PhotoPair
 from crackkit.comparison.planning import Task
 from crackkit.comparison.stretches import State, judge_stretches
-from crackkit.comparison.tips import followed
+from crackkit.comparison.tips import are_reached, followed
 from crackkit.comparison.widening import measure_sections
 from crackkit.measure.centrelines import STATION_SPACING_PX
 from crackkit.measure.polylines import Polylines
@@ -104,5 +112,8 @@ def examine(pair: PhotoPair, task: Task, earlier_count: int) -> Examined:
         was_there = KDTree(task.vouched_xy).query(there_xy)[0] < _VOUCHED_PX
         states[was_there & (states == State.NEW)] = State.UNCLEAR
     states[pair.later.lies_on(task.barred, courses.xy) & (states == State.NEW)] = State.UNCLEAR
+    # What was followed may be a joint or a shadow. It counts only if it is new.
+    is_new = (states == State.NEW) & are_reached(courses, cuts.is_seen)
+    courses.points[(courses.points[:, BEYOND] > 0) & ~is_new, COUNTS] = 0
     is_shared = (states == State.SHARED) & (courses.points[:, COUNTS] > 0.5)
     return Examined(pair, courses, states, measure_sections(cuts, is_shared))

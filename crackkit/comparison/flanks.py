@@ -21,49 +21,55 @@ from crackkit.registration.patches import (
 from crackkit.structures.regions import ranges
 
 _SECTION_STATIONS = 16
-_OFFSET_STEPS = PATCH_PX / 2 + 6  # from the crack to the middle of a patch
+_OFFSET_STEPS = PATCH_PX / 2 + 4  # from the crack's edge to the middle of a patch
+_FINE_WIDTH_PX = 7
 _RIM = 3  # which filtering spoils
-_PLAIN_CONTRAST = 0.012
+_PLAIN_CONTRAST = 0.025
 _LIKE_BRIGHTNESS = 0.15
 _BAND_EDGES = np.array([0.04, 0.08, 0.12, 0.17, 0.23])  # in cycles per step
 
 
 @dataclass(frozen=True)
 class Flanks:
-    """An entry per section of the courses. Lengths are in the steps of the cuts across them.
+    """An entry per section of the courses.
 
     Attributes:
-        sections: Their middles, as lines.
         section_of_station: For each station of the courses.
         is_seen: Whether both photos show the same surface here.
         shifts_xy: What the registration is off by, in pixels.
-        openings: How much further apart the two sides lie in the later photo; NaN if unknown.
+        steps_px: The size of the patches' samples.
+        openings_px: How much further apart the two sides lie in the later photo; NaN if unknown.
         gains: The earlier photo's contrast as a multiple of the later one's.
-        blurs2: Its blur squared, less the later one's.
+        blurs_px2: Its blur squared, less the later one's.
     """
 
-    sections: Polylines
     section_of_station: np.ndarray
     is_seen: np.ndarray
     shifts_xy: np.ndarray
-    openings: np.ndarray
+    steps_px: np.ndarray
+    openings_px: np.ndarray
     gains: np.ndarray
-    blurs2: np.ndarray
+    blurs_px2: np.ndarray
 
 
-def read_flanks(pair: PhotoPair, courses: Polylines, steps_px: np.ndarray) -> Flanks:
-    """Compare a patch on each side of each section. `steps_px` has an entry per station."""
+def read_flanks(pair: PhotoPair, courses: Polylines, widths_px: np.ndarray) -> Flanks:
+    """Compare a patch on each side of each section. `widths_px` has an entry per station."""
     counts = np.maximum(np.rint(courses.counts / _SECTION_STATIONS), 1).astype(int)
     line = courses.line_of_point
     within = ranges(np.zeros_like(counts), courses.counts) * counts[line] // courses.counts[line]
     section = (counts.cumsum() - counts)[line] + within
     sizes = np.bincount(section)
     middles = sizes.cumsum() - sizes // 2 - 1
-    sections = Polylines(np.add.reduceat(courses.xy, sizes.cumsum() - sizes) / sizes[:, None], counts)
-    alongs_xy = courses.tangents(_SECTION_STATIONS // 2)[middles] * steps_px[middles, None]
+    sections = Polylines(
+        np.add.reduceat(courses.xy, sizes.cumsum() - sizes) / sizes[:, None], counts
+    )
+    # A wide crack may have opened further than fine patches reach.
+    steps_px = np.maximum(pair.pixel_px(sections.xy), np.sqrt(widths_px[middles] / _FINE_WIDTH_PX))
+    offsets = _OFFSET_STEPS + widths_px[middles, None] / steps_px[:, None] / 2
+    alongs_xy = courses.tangents(_SECTION_STATIONS // 2)[middles] * steps_px[:, None]
     acrosses_xy = normals_of(alongs_xy)
 
-    sides_xy = np.vstack([sections.xy + side * _OFFSET_STEPS * acrosses_xy for side in (-1, 1)])
+    sides_xy = np.vstack([sections.xy + side * offsets * acrosses_xy for side in (-1, 1)])
     axes_xy = np.tile(alongs_xy, (2, 1)), np.tile(acrosses_xy, (2, 1))
     earlier, later = pair.grids(sides_xy, *axes_xy, (WINDOW_PX + 2 * _RIM,) * 2)
     patches = compare_patches(_detail(later), _detail(earlier))
@@ -81,9 +87,9 @@ def read_flanks(pair: PhotoPair, courses: Polylines, steps_px: np.ndarray) -> Fl
     across, along = patches.shifts_xy.T.reshape(2, 2, -1)
     moves_xy = across[..., None] * acrosses_xy + along[..., None] * alongs_xy
     shifts_xy = _pooled(sections, moves_xy, matches)
-    openings = np.where(matches.all(axis=0), across[0] - across[1], np.nan)
+    openings_px = np.where(matches.all(axis=0), across[0] - across[1], np.nan) * steps_px
     gains, blurs2 = _gains_and_blurs(sections, powers, matches)
-    return Flanks(sections, section, is_seen, shifts_xy, openings, gains, blurs2)
+    return Flanks(section, is_seen, shifts_xy, steps_px, openings_px, gains, blurs2 * steps_px**2)
 
 
 def _detail(grids: np.ndarray) -> np.ndarray:
@@ -112,7 +118,9 @@ def _are_plain_alike(
     return is_plain & (abs(brighter - usual) < _LIKE_BRIGHTNESS)
 
 
-def _pooled(sections: Polylines, values: np.ndarray, known: np.ndarray, reach: int = 1) -> np.ndarray:
+def _pooled(
+    sections: Polylines, values: np.ndarray, known: np.ndarray, reach: int = 1
+) -> np.ndarray:
     """(sections, k): the mean of (2 sides, sections, k) values nearby, or else of all."""
     totals = (values * known[..., None]).sum(axis=0).T
     weights, *sums = sections.running_sums([known.sum(axis=0), *totals], reach)

@@ -50,7 +50,7 @@ def history_of(visits: Sequence[Visit], steps: Sequence[Sequence[Crack]]) -> lis
 
 
 def _sizes(visits: Sequence[Visit], rows: dict[int, CrackChange]) -> Iterator[CrackAtVisit]:
-    """One survey's sizes, and from there the measured changes: outlines vary more than cracks do."""
+    """One survey's sizes, and from there the measured changes, since outlines are unsteady."""
     points: dict[int, CrackAtVisit] = {}
     for step, row in rows.items():
         for number, change, image, defect_id in (

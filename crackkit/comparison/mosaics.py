@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from crackkit.comparison.pairing import Pairing
-from crackkit.comparison.reading import PhotoReader, windows_of, moved
+from crackkit.comparison.reading import PhotoReader, moved, windows_of
 from crackkit.comparison.visit import Visit
 from crackkit.registration import Registration, extract_features, register
 from crackkit.registration.mapping import are_inside, grid_points, projected
@@ -49,7 +49,9 @@ def in_parts(pairing: Pairing, earlier: Visit, later: Visit, reader: PhotoReader
     height, width = rough.first_shape
     parts = [
         replace(pairing, part=np.s_[y : min(y + side_px, height), x : min(x + side_px, width)])
-        for y, x in (np.unique(cracks_xy[:, ::-1].clip(0).astype(int) // side_px, axis=0) * side_px).tolist()
+        for y, x in (
+            np.unique(cracks_xy[:, ::-1].clip(0).astype(int) // side_px, axis=0) * side_px
+        ).tolist()
     ]
 
     def registered(part: Pairing) -> Pairing:

@@ -68,7 +68,9 @@ def _sights(sights: Sequence[Sight]) -> list[dict[str, Any]]:
     by_stem: dict[str, dict[str, Any]] = {}
     for sight in sights:
         facts = {"stem": sight.stem, "images": sight.images, "box": sight.box_xywh}
-        shown = by_stem.setdefault(sight.stem, facts | {"isCloseUp": sight.is_close_up, "marks": {}})
+        shown = by_stem.setdefault(
+            sight.stem, facts | {"isCloseUp": sight.is_close_up, "marks": {}}
+        )
         for state, path in sight.marks.items():
             shown["marks"][state] = shown["marks"].get(state, "") + path
     return list(by_stem.values())

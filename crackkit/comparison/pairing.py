@@ -1,9 +1,10 @@
 """Which photos of two visits show the same surface."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from crackkit.registration import Features, Index, Refusal, Registration, extrac
 from crackkit.threads import in_order
 
 _CANDIDATES = 6
+_FEW_PAIRS = 36  # are all tried
 _PHOTOS_AT_ONCE = 64
 _OVERVIEW_PX = 4096
 _EDGE_PX = 8
@@ -50,7 +52,7 @@ class Pairings:
     """What became of two visits' images.
 
     Attributes:
-        found: In the order of the later visit.
+        found: Those that were registered.
         refusals: For a later image, the closest that any earlier one came to matching it.
     """
 
@@ -73,24 +75,50 @@ def pair_by_content(earlier: Visit, later: Visit, *, progress: bool) -> Pairings
     later_made = _made_features(later, progress)
     index = Index(_features(earlier, made, name) for name in names)
 
-    def candidates(name: str) -> Iterator[tuple[str, str, Features, Features]]:
-        features = _features(later, later_made, name)
-        for position, _ in index.likely(features, _CANDIDATES):
-            other = names[position]
-            are_mapped = later.records[name].georeference and earlier.records[other].georeference
-            if (later.has_cracks(name) or earlier.has_cracks(other)) and not are_mapped:
-                yield other, name, features, _features(earlier, made, other)
+    def try_out(candidates: Iterable[tuple[str, str]]) -> None:
+        waiting = (
+            (other, name, _features(later, later_made, name), _features(earlier, made, other))
+            for other, name in candidates
+            if (later.has_cracks(name) or earlier.has_cracks(other))
+            and not (later.records[name].georeference and earlier.records[other].georeference)
+        )
+        while some := list(islice(waiting, _PHOTOS_AT_ONCE)):
+            results = in_order(lambda pair: register(*pair[2:]), some, progress=False)
+            for (other, name, *_), result in zip(some, results, strict=True):
+                if isinstance(result, Registration):
+                    pairings.found.append(Pairing(other, name, result))
+                else:
+                    closest = pairings.refusals.get(name, result)
+                    pairings.refusals[name] = max(closest, result, key=list(Refusal).index)
 
-    waiting = (candidate for name in later.photos for candidate in candidates(name))
-    while tried := list(islice(waiting, _PHOTOS_AT_ONCE)):
-        results = in_order(lambda pair: register(*pair[2:]), tried, progress=False)
-        for (other, name, *_), result in zip(tried, results, strict=True):
-            if isinstance(result, Registration):
-                pairings.found.append(Pairing(other, name, result))
-            else:
-                closest = pairings.refusals.get(name, result)
-                pairings.refusals[name] = max(closest, result, key=list(Refusal).index)
+    likely = [
+        (names[position], name)
+        for name in later.photos
+        for position, _ in index.likely(_features(later, later_made, name), _CANDIDATES)
+    ]
+    try_out(likely)
+    tried = set(likely)
+    try_out(
+        pair for pair in _by_order(names, list(later.photos), pairings.found) if pair not in tried
+    )
     return pairings
+
+
+def _by_order(earlier: list[str], later: list[str], found: list[Pairing]) -> list[tuple[str, str]]:
+    """Guesses for the photos that looking up has missed, from their names and their neighbours."""
+    if len(earlier) * len(later) <= _FEW_PAIRS:
+        return list(product(earlier, later))
+    position, partners = {name: k for k, name in enumerate(earlier)}, defaultdict(list)
+    for pairing in found:
+        partners[pairing.later].append(position[pairing.earlier])
+    pairs = []
+    for k, name in enumerate(later):
+        if name not in partners:
+            near = [at for other in later[max(k - 1, 0) : k + 2] for at in partners.get(other, ())]
+            guesses = [*near, position.get(name, k * len(earlier) // len(later))]
+            positions = {at + step for at in guesses for step in (-1, 0, 1)}
+            pairs += [(earlier[at], name) for at in sorted(positions) if 0 <= at < len(earlier)]
+    return pairs
 
 
 def _made_features(visit: Visit, progress: bool) -> dict[str, bytes]:

@@ -11,7 +11,6 @@ from crackkit.registration.mapping import are_inside, projected
 from crackkit.structures.regions import Regions
 
 
-
 @dataclass
 class Picture:
     """A photo, or a window of a mosaic.
@@ -49,7 +48,11 @@ class Picture:
         return (regions.rows[run] == y) & (regions.lefts[run] <= x) & (x < regions.rights[run])
 
     def grids(
-        self, middles_xy: np.ndarray, downs_xy: np.ndarray, acrosses_xy: np.ndarray, shape: tuple[int, int]
+        self,
+        middles_xy: np.ndarray,
+        downs_xy: np.ndarray,
+        acrosses_xy: np.ndarray,
+        shape: tuple[int, int],
     ) -> np.ndarray:
         """(n, *shape) grey levels about each middle, a step apart down and across."""
         rows, columns = (np.arange(side) - (side - 1) / 2 for side in shape)

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from crackkit.comparison.courses import cracks_of, parts_of
+from crackkit.comparison.courses import COUNTS, cracks_of, parts_of
 from crackkit.comparison.examining import Evidence, Examined
 from crackkit.comparison.pairing import Pairing
 from crackkit.comparison.reading import window_round
@@ -16,7 +16,6 @@ from crackkit.comparison.widening import greatest_widening, widening_of
 from crackkit.imaging.sampling import reduction, shrunk
 from crackkit.imaging.tiles import Window
 from crackkit.io.write import write_jpeg
-from crackkit.registration.matching import _at_sizes as at_sizes
 
 PICTURES_FOLDER = "pairs"
 
@@ -57,7 +56,7 @@ def write_sights(
     box = _write(folder, stem, examined, np.s_[0 : shape[0], 0 : shape[1]])
     cracks = cracks_of(courses)
     for own in evidence:
-        is_own = cracks == own.crack
+        is_own = (cracks == own.crack) & (courses.points[:, COUNTS] > 0.5)
         marks = {
             state.name.lower(): path
             for state in State
@@ -98,7 +97,9 @@ def _svg_path(examined: Examined, marked: np.ndarray) -> str:
     return "".join("M" + " ".join(map(str, own.ravel().tolist())) for own in corners)
 
 
-def _write(folder: Path, stem: str, examined: Examined, window: Window) -> tuple[int, int, int, int]:
+def _write(
+    folder: Path, stem: str, examined: Examined, window: Window
+) -> tuple[int, int, int, int]:
     pair, (rows, columns) = examined.pair, window
     later, registration = pair.later.rgb[window], pair.registration
     if (factor := reduction(later.shape, _LONGEST_SIDE_PX)) == 1:
@@ -107,7 +108,7 @@ def _write(folder: Path, stem: str, examined: Examined, window: Window) -> tuple
         zoom = float(np.median(registration.zoom(registration.first_xy)))
         small = shrunk(pair.earlier.rgb, 2 ** max(round(np.log2(factor * zoom)), 0))
         later = shrunk(later, factor)
-        earlier = at_sizes(registration, later.shape, small.shape).warped(small)
+        earlier = registration.at_sizes(later.shape, small.shape).warped(small)
     write_jpeg(folder / f"{stem}-before.jpg", earlier, _QUALITY)
     write_jpeg(folder / f"{stem}-after.jpg", later, _QUALITY)
     return columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start

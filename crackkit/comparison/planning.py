@@ -8,7 +8,14 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
-from crackkit.comparison.courses import COUNTS, HALF_WIDTH, NO_COURSES, cracks_of, parts_of, with_places
+from crackkit.comparison.courses import (
+    COUNTS,
+    HALF_WIDTH,
+    NO_COURSES,
+    cracks_of,
+    parts_of,
+    with_places,
+)
 from crackkit.comparison.pairing import Pairing
 from crackkit.comparison.visit import Visit
 from crackkit.measure.polylines import Polylines
@@ -113,8 +120,13 @@ class Plan:
         mapped = with_places(earlier, projected(back.homography, earlier.xy))
         cosines = (mapped.tangents(6)[stations] * later.tangents(6)[nearest]).sum(axis=1)
         cracks = np.column_stack([cracks_of(earlier)[stations], cracks_of(later)[nearest]])
-        linked, counts = np.unique(cracks[is_close & (abs(cosines) > _LEAST_COSINE)], axis=0, return_counts=True)
-        sizes = np.bincount(cracks_of(earlier))[linked[:, 0]], np.bincount(cracks_of(later))[linked[:, 1]]
+        linked, counts = np.unique(
+            cracks[is_close & (abs(cosines) > _LEAST_COSINE)], axis=0, return_counts=True
+        )
+        sizes = (
+            np.bincount(cracks_of(earlier))[linked[:, 0]],
+            np.bincount(cracks_of(later))[linked[:, 1]],
+        )
         linked = linked[counts >= np.minimum(_LINK_STATIONS, np.minimum(*sizes) / 2)]
         self.links.update(map(tuple, linked.tolist()))
         return stations[is_close & np.isin(cracks[:, 0], linked[:, 0])]
@@ -128,7 +140,7 @@ def _rank(pairing: Pairing, power: int) -> tuple[int, float]:
 
 
 def _with_context(courses: Polylines, is_near: np.ndarray, is_own: np.ndarray) -> Polylines:
-    """The own stations count. A few beyond them let a stretch that is cut in two be judged whole."""
+    """The own stations count. A few more let a stretch that is cut in two be judged whole."""
     points = courses.points[is_near]
     points[:, COUNTS] = is_own[is_near]
     near = parts_of(courses, is_near, 1)

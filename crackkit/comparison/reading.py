@@ -33,7 +33,9 @@ class PhotoReader:
         """Both pictures, with the registration between them."""
         then, now = self.read(pairing, windows_of(pairing, MARGIN_PX))
         shapes = now.grey.shape, then.grey.shape
-        return PhotoPair(then, now, moved(pairing.registration, -now.origin_xy, -then.origin_xy, *shapes))
+        return PhotoPair(
+            then, now, moved(pairing.registration, -now.origin_xy, -then.origin_xy, *shapes)
+        )
 
     def read(self, pairing: Pairing, windows: tuple[Window, Window]) -> tuple[Picture, Picture]:
         """These windows of the earlier image and of the later."""
@@ -46,7 +48,10 @@ class PhotoReader:
         if record.is_mosaic:
             with opened_mosaic(path) as mosaic:
                 rgb, has_data = mosaic.read(window)
-            grey, origin_xy = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (window[1].start, window[0].start)
+            grey, origin_xy = (
+                cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY),
+                (window[1].start, window[0].start),
+            )
             return Picture(rgb, grey, np.array(origin_xy), has_data, record.excluded)
         picture = self._photo(path)
         if picture.grey.shape != record.shape:

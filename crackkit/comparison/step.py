@@ -91,7 +91,9 @@ def compare_visits(
             for found in in_order(work, some, progress=False):
                 bar.update()
                 for crack, own in found.items():
-                    for ours, theirs in zip(vars(seen[crack]).values(), vars(own).values(), strict=True):
+                    for ours, theirs in zip(
+                        vars(seen[crack]).values(), vars(own).values(), strict=True
+                    ):
                         ours += theirs
     groups = _groups([*ids, *((None, key) for key in later.crack_keys())], count, plan.links)
     return [_crack(earlier, later, group, seen, pairings) for group in groups]
@@ -123,7 +125,9 @@ def _scale(pairing: Pairing, earlier: Visit, later: Visit) -> Scale | None:
 def _shown(examined: Examined, crack: int) -> Polylines:
     """What the later image still shows of a crack, in that whole image."""
     courses = examined.courses
-    is_shown = np.isin(examined.states, (State.SHARED, State.NEW)) & (courses.points[:, COUNTS] > 0.5)
+    is_shown = np.isin(examined.states, (State.SHARED, State.NEW)) & (
+        courses.points[:, COUNTS] > 0.5
+    )
     whole = with_places(courses, courses.xy + examined.pair.later.origin_xy)
     return parts_of(whole, is_shown & (cracks_of(courses) == crack))
 
@@ -148,7 +152,9 @@ def _crack(
     before, after = [n for n in group if n < count], [n - count for n in group if n >= count]
     shown = [seen[number] for number in group if number in seen]
     evidence = [one for own in shown for one in own.evidence]
-    row = crack_change([earlier.sightings[n] for n in before], [later.sightings[n] for n in after], evidence)
+    row = crack_change(
+        [earlier.sightings[n] for n in before], [later.sightings[n] for n in after], evidence
+    )
     if evidence:
         partners = (pairing for own in shown for pairing in own.pairings)
         _, fullest = max(zip(evidence, partners, strict=True), key=lambda p: p[0].lengths_px.sum())

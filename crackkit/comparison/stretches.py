@@ -2,20 +2,16 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
 
 import numpy as np
 
 from crackkit.comparison.courses import cracks_of, runs_of
-from crackkit.comparison.cuts import OFFSETS, REACH, Cuts, gaussians, running_mean
+from crackkit.comparison.cuts import REACH, Cuts, running_mean
 from crackkit.measure.polylines import Polylines
 
-LEAST_STATIONS = 10
+_LEAST_STATIONS, _LEAST_PX, _LEAST_WIDTHS = 10, 24, 3  # of a stretch
 
-_LINE_SIGMAS = np.array([1.0, 1.5, 2.2])  # of the filters, in steps
 _CORE = slice(REACH - 5, REACH + 6)  # where the line is looked for
-_SURFACE = (abs(OFFSETS) >= 9) & (abs(OFFSETS) <= REACH - 4)
-_LEAST_NOISE = 0.002
 _SWITCH_COST = 1.5  # what a stretch must gain, in stations' worth, at each of its ends
 _STATIONS_PER_READING = 3  # neighbouring stations share pixels
 
@@ -43,16 +39,19 @@ class _Lines:
 def judge_stretches(cuts: Cuts) -> np.ndarray:
     """A `State` for each station."""
     courses = cuts.courses
-    earlier, later = _depths(cuts, cuts.earlier), _depths(cuts, cuts.later)
+    earlier, later = cuts.depths
     # A crack that lime or dust has filled is read in negative.
     crack = cracks_of(courses)
     signs = np.where(np.bincount(crack, (earlier + later)[:, REACH])[crack] < 0, -1, 1)
     signs = signs.astype(np.float32)[:, None]
-    before = _lines(courses, cuts.earlier * signs, earlier * signs)
-    after = _lines(courses, cuts.later * signs, later * signs)
-    noise = _deviation(courses, later - earlier)
+    before = _lines(cuts.earlier * signs, earlier * signs, cuts.textures[0])
+    after = _lines(cuts.later * signs, later * signs, cuts.textures[1])
+    noise = cuts.noise
 
-    then, now = (running_mean(courses, o.depths[:, REACH - 1 : REACH + 2].max(axis=1), 8) for o in (before, after))
+    then, now = (
+        running_mean(courses, o.depths[:, REACH - 1 : REACH + 2].max(axis=1), 8)
+        for o in (before, after)
+    )
     is_shared = np.minimum(then, now) > np.maximum(0.2 * np.maximum(then, now), noise)
     states = np.where(is_shared, State.SHARED, State.UNCLEAR)
     states[_only_in(cuts, after, before, noise)] = State.NEW
@@ -70,51 +69,59 @@ def _only_in(cuts: Cuts, one: _Lines, other: _Lines, noise: np.ndarray) -> np.nd
     scores = ((has - 1.5 * had) / level - 0.3).clip(-1, 0.7)
     marked = _best_runs(courses, np.where(cuts.is_seen, scores, -1))
     is_only = np.zeros(len(noise), bool)
-    for first, size in zip(*runs_of(courses, marked, LEAST_STATIONS), strict=True):
+    for first, size in zip(*runs_of(courses, marked, _LEAST_STATIONS), strict=True):
         run = slice(first, first + size)
         depth, readings = has[run].mean(), size / _STATIONS_PER_READING
         trace = other.depths[run, _CORE].mean(axis=0).max()
         darkened = one.darkness[run].mean() - other.darkness[run].mean()
         rims = abs((one.rims[:, run] - other.rims[:, run]).mean(axis=1)).max()
+        length_px, width_px = (
+            courses.shares[run].sum(),
+            np.median((cuts.widths * cuts.steps_px)[run]),
+        )
+        elsewhere = np.median((other.depths[run] - one.depths[run])[:, 6:-6].max(axis=1))
         is_only[run] = (
-            (has - had)[run].mean() > noise[run].mean() * max(1.5, 7 / np.sqrt(readings))
+            length_px > max(_LEAST_PX, _LEAST_WIDTHS * width_px)
+            and elsewhere < 0.6 * depth + 2 * noise[run].mean()
+            and (has - had)[run].mean() > noise[run].mean() * max(1.5, 7 / np.sqrt(readings))
             and trace < min(max(0.2 * depth, 1.2 * other.texture[run].mean()), 0.5 * depth)
-            and darkened > 0.45 * one.darkness[run].mean()
+            and darkened > max(0.45 * one.darkness[run].mean(), 0)
             and rims < 1.5 * depth
         )
         if DEBUG is not None:
-            DEBUG.append((courses.xy[first].round(), size, is_only[first], np.round([(has - had)[run].mean() / noise[run].mean(), trace / depth, trace / other.texture[run].mean(), darkened / one.darkness[run].mean(), rims / depth], 2)))
+            DEBUG.append(
+                (
+                    courses.xy[first].round(),
+                    size,
+                    is_only[first],
+                    np.round(
+                        [
+                            (has - had)[run].mean() / noise[run].mean(),
+                            trace / depth,
+                            trace / other.texture[run].mean(),
+                            darkened / one.darkness[run].mean(),
+                            rims / depth,
+                            (elsewhere - 2 * noise[run].mean()) / depth,
+                            length_px / width_px,
+                            depth * 100,
+                        ],
+                        2,
+                    ),
+                )
+            )
     return is_only
+
+
 DEBUG = None
 
 
-def _depths(cuts: Cuts, levels: np.ndarray) -> np.ndarray:
-    """How much darker each offset is than its two sides, at the size of the crack."""
-    sizes = abs(cuts.widths[:, None] / 2.5 - _LINE_SIGMAS).argmin(axis=1)
-    depths = np.empty_like(levels)
-    for size, sigma in enumerate(_LINE_SIGMAS.tolist()):
-        depths[sizes == size] = levels[sizes == size] @ _line_filter(sigma)
-    return depths
-
-
-@cache
-def _line_filter(sigma: float) -> np.ndarray:
-    return gaussians(2.5 * sigma) - gaussians(sigma)
-
-
-def _lines(courses: Polylines, levels: np.ndarray, depths: np.ndarray) -> _Lines:
+def _lines(levels: np.ndarray, depths: np.ndarray, texture: np.ndarray) -> _Lines:
     def mean(least: int, most: int) -> np.ndarray:
         return levels[:, REACH + least : REACH + most + 1].mean(axis=1)
 
     darkness = (mean(-13, -7) + mean(7, 13)) / 2 - mean(-6, 6)
     rims = np.array([mean(-9, -5) - mean(-20, -12), mean(5, 9) - mean(12, 20)])
-    return _Lines(depths, darkness, rims, _deviation(courses, depths))
-
-
-def _deviation(courses: Polylines, depths: np.ndarray) -> np.ndarray:
-    """On the surface beside each station. Another crack there adds little to it."""
-    roots = np.sqrt(abs(depths[:, _SURFACE])).mean(axis=1)
-    return np.maximum(1.48 * running_mean(courses, roots, 12) ** 2, _LEAST_NOISE)
+    return _Lines(depths, darkness, rims, texture)
 
 
 def _best_runs(courses: Polylines, scores: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from crackkit.comparison.courses import HALF_WIDTH, COUNTS, IS_FOLLOWED, IS_TIP
+from crackkit.comparison.courses import BEYOND, COUNTS, HALF_WIDTH, IS_TIP, runs_of
 from crackkit.comparison.photo_pair import PhotoPair, log_levels, normals_of
 from crackkit.measure.polylines import Polylines, unit
 from crackkit.structures.regions import Regions
@@ -49,11 +49,20 @@ def followed(pair: PhotoPair, courses: Polylines, barred: Regions | None) -> Pol
         path_xy = path_xy[np.logical_and.accumulate(is_free)]
         taken_xy = np.vstack([taken_xy, path_xy])
         added = np.tile(points[tip], (len(path_xy), 1))
-        added[:, :2], added[:, IS_FOLLOWED] = path_xy, 1
+        added[:, :2], added[:, BEYOND] = path_xy, np.arange(len(path_xy)) + 1
         added[:, HALF_WIDTH] = min(points[tip, HALF_WIDTH], 1.5)
         is_last, line = divmod(tip, len(lines))
         lines[line] = np.vstack([lines[line], added] if is_last else [added[::-1], lines[line]])
     return Polylines(np.vstack(lines), np.array(list(map(len, lines))))
+
+
+def are_reached(courses: Polylines, is_seen: np.ndarray) -> np.ndarray:
+    """Whether each station is on the outline, or was followed from it without losing sight."""
+    beyond, is_reached = courses.points[:, BEYOND], np.ones(len(is_seen), bool)
+    for first, size in zip(*runs_of(courses, beyond > 0), strict=True):
+        run = slice(first, first + size)
+        is_reached[run] = beyond[run] < beyond[run][~is_seen[run]].min(initial=np.inf)
+    return is_reached
 
 
 def _paths(pair: PhotoPair, tips_xy: np.ndarray, headings_xy: np.ndarray) -> list[np.ndarray]:

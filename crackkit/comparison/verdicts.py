@@ -84,7 +84,12 @@ def _add_changes(row: CrackChange, evidence: Sequence[Evidence]) -> None:
     tip_px = _TIP_DOUBT_PIXELS * min(own.pixel_px for own in evidence)
     scaled = changed if new_px + gone_px else list(State)
     mm_per_px = lengths_mm[scaled].sum() / max(lengths_px[scaled].sum(), 1e-9)
-    add("length_change", new_px - gone_px, math.hypot(tip_px, _LENGTH_DOUBT * (new_px + gone_px)), mm_per_px)
+    add(
+        "length_change",
+        new_px - gone_px,
+        math.hypot(tip_px, _LENGTH_DOUBT * (new_px + gone_px)),
+        mm_per_px,
+    )
 
     sections = np.concatenate([own.sections for own in evidence])
     widenings: dict[str, Widening | None] = {

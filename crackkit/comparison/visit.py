@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-
 from crackkit.comparison.courses import CRACK, courses_of, joined
 from crackkit.measure.polylines import Polylines
 from crackkit.outputs.settings import OutputSettings
@@ -99,7 +98,9 @@ class Visit:
         assert entry is not None
         versions = self.folder.database.corrections_in_force(image, entry.sha256).versions
         parts = [
-            version.replaces[1] if version.status != "found" else version.replaces[1].without(version.outline)
+            version.replaces[1]
+            if version.status != "found"
+            else version.replaces[1].without(version.outline)
             for version in versions
             if version.replaces
         ]

@@ -34,6 +34,7 @@ _OPENING_DOUBT_STEPS = 0.22
 _BROADENING_DOUBT_STEPS = 0.15
 _CONTRAST_DOUBT = 0.15
 _EDGE_DOUBT_STEPS = 0.35
+_UNLIKE_SURFACES, _UNLIKE_FACTORS = (0.2, 0.6), (0.5, 1.1)
 
 
 class Widening(NamedTuple):
@@ -70,12 +71,16 @@ def measure_sections(cuts: Cuts, is_shared: np.ndarray) -> np.ndarray:
     contrast_doubts = np.hypot(_CONTRAST_DOUBT, np.log(flanks.gains[used]) / 2)
     darkness_doubts = contrast_doubts * np.minimum(was_dark, is_dark).clip(0) / floors
     doubts = darkness_doubts + resolved * (_EDGE_DOUBT_STEPS - darkness_doubts)
-    blur_doubts = 0.08 * abs(flanks.blurs2[used])
+    # The less alike the surface looks, the more the light or the angle has changed.
+    unlike = means(cuts.noise) / np.maximum(*map(means, cuts.textures))
+    unlike = np.interp(unlike, _UNLIKE_SURFACES, _UNLIKE_FACTORS)
+    doubts *= unlike
+    blur_doubts = 0.08 * abs(flanks.blurs_px2[used]) / steps_px**2
 
     sections["station"] = stations[firsts + sizes // 2]
     sections["length"] = means(cuts.courses.shares) * sizes
-    sections["opening"] = flanks.openings[used] * steps_px
-    sections["opening_doubt"] = _OPENING_DOUBT_STEPS * steps_px
+    sections["opening"] = flanks.openings_px[used]
+    sections["opening_doubt"] = _OPENING_DOUBT_STEPS * flanks.steps_px[used] * unlike
     sections["broadening"] = (by_darkness + resolved * (by_edges - by_darkness)) * steps_px
     sections["broadening_doubt"] = (
         np.sqrt(_BROADENING_DOUBT_STEPS**2 + doubts**2 + blur_doubts**2) * steps_px
@@ -104,9 +109,11 @@ def greatest_widening(sections: np.ndarray) -> Widening | None:
     firsts = range(0, len(sections) - _PART_SECTIONS // 2, _PART_SECTIONS // 2)
     if len(sections) < 2 * _PART_SECTIONS:
         return None
-    parts = filter(None, (widening_of(sections[k : k + _PART_SECTIONS]) for k in firsts))
+    parts = [part for k in firsts if (part := widening_of(sections[k : k + _PART_SECTIONS]))]
     best = max(parts, key=lambda part: part.change / part.uncertainty)
-    return best._replace(uncertainty=_BEST_OF_MANY * best.uncertainty)
+    # Where another part seems to have narrowed, that shows what light and angle can feign.
+    feigned = max(-min(part.change for part in parts), 0)
+    return best._replace(uncertainty=float(np.hypot(_BEST_OF_MANY * best.uncertainty, feigned)))
 
 
 def _mean(sections: np.ndarray, field: str) -> Widening:
@@ -122,7 +129,7 @@ def _mean(sections: np.ndarray, field: str) -> Widening:
 
 
 def _valleys(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each mean cut's darkness at each offset, as a share of the surface; and its valley's width."""
+    """Each cut's darkness at each offset, as a share of the surface; and its valley's width."""
     sides = [levels[:, REACH + at - 3 : REACH + at + 4].mean(axis=1)[:, None] for at in (-12, 12)]
     surface = (sides[0] + sides[1]) / 2 + (sides[1] - sides[0]) * OFFSETS.clip(-12, 12) / 24
     shares = np.exp(levels - surface)

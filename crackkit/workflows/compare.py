@@ -58,7 +58,9 @@ def compare(
         raise CrackkitError("Give the result folders of at least two visits.")
     moved = {} if photos is None else find_inputs(photos, IMAGE_SUFFIXES)
     with ExitStack() as stack:
-        folders = {own: _opened(path, stack) for own, path in {p.resolve(): p for p in paths}.items()}
+        folders = {
+            own: _opened(path, stack) for own, path in {p.resolve(): p for p in paths}.items()
+        }
         visits = [Visit(folders[path.resolve()], moved) for path in paths]
         for visit in visits:
             _require_photos(visit)
@@ -97,7 +99,11 @@ def _urgency(row: CrackChange) -> tuple[int, float, int]:
         (row.width_change_px, row.width_change_uncertainty_px),
     )
     certainty = max((abs(change or 0) / (doubt or 1) for change, doubt in changes))
-    return get_args(Change).index(row.change), -certainty * (row.change != "unchanged"), row.crack_id
+    return (
+        get_args(Change).index(row.change),
+        -certainty * (row.change != "unchanged"),
+        row.crack_id,
+    )
 
 
 def _cautions(visits: Sequence[Visit]) -> Iterator[str]:
