@@ -24,5 +24,7 @@ def photographed(surface, homography, size_xy, zoom, rng):
     noise = 1.5 * rng.standard_normal(light.shape, np.float32)
     levels = (255 * np.linspace(0, 1, 256) ** rng.uniform(0.8, 1.25)).astype(np.uint8)
     lit = cv2.LUT(view, levels) * light[..., None] + noise[..., None]
-    encoded = cv2.imencode(".jpg", lit.clip(0, 255).astype(np.uint8), (cv2.IMWRITE_JPEG_QUALITY, 90))
+    encoded = cv2.imencode(
+        ".jpg", lit.clip(0, 255).astype(np.uint8), (cv2.IMWRITE_JPEG_QUALITY, 90)
+    )
     return cv2.imdecode(encoded[1], cv2.IMREAD_COLOR)

@@ -45,15 +45,18 @@ def plane_of(database: Database, group: str) -> Plane | None:
     shapes = {name: next(iter(own.values())).first_shape for name, own in links.items()}
     scales = {name: scale for name in members if (scale := database.own_scale(name))}
 
-    def merit(name: str) -> tuple[float, int]:
-        error = round(scales[name].relative_uncertainty, 2) if scales else 0
-        return error, sum(depth for _, depth in _tree(links, name).values())
+    variances, parents = _surest_routes(links)
 
-    middle = min(scales or members, key=merit)
+    def merit(k: int) -> tuple[float, float]:
+        scale = scales.get(members[k])
+        return round(scale.relative_uncertainty, 2) if scale else math.inf, variances[k].sum()
+
+    root = min(range(len(members)), key=merit)
+    middle = members[root]
     homographies = {middle: _unmirrored(scales[middle], shapes[middle]) if scales else np.eye(3)}
-    for name, (parent, depth) in _tree(links, middle).items():
-        if depth:
-            homographies[name] = homographies[parent] @ links[name][parent].homography
+    for k in variances[root].argsort()[1:]:
+        name, parent = members[k], members[parents[root, k]]
+        homographies[name] = homographies[parent] @ links[name][parent].homography
     corners = {name: points_over(shapes[name], 2)[[0, 1, 3, 2]] for name in members}
     for name in members:
         sizes = zooms(homographies[name], corners[name])
@@ -68,15 +71,19 @@ def plane_of(database: Database, group: str) -> Plane | None:
     return Plane({name: homographies[name] for name in members}, frames, bool(scales))
 
 
-def _tree(links: Mapping[str, Mapping[str, Registration]], root: str) -> dict[str, tuple[str, int]]:
-    """Each photo's parent and its number of steps from the root, nearest first."""
-    tree, queue = {root: (root, 0)}, [root]
-    for name in queue:
-        for other in links[name]:
-            if other not in tree:
-                tree[other] = name, tree[name][1] + 1
-                queue.append(other)
-    return tree
+def _surest_routes(
+    links: Mapping[str, Mapping[str, Registration]],
+) -> tuple[np.ndarray, np.ndarray]:
+    """From each photo to each other: the variance of the best route, and its last photo but one."""
+    from scipy.sparse.csgraph import dijkstra
+
+    number_of = {name: k for k, name in enumerate(links)}
+    variances = np.zeros((len(links), len(links)))
+    for name, own in links.items():
+        for other, step in own.items():
+            error_px = step.error_px(points_over(step.first_shape, 2)).max()
+            variances[number_of[other], number_of[name]] = error_px**2
+    return dijkstra(variances, return_predecessors=True)
 
 
 def _unmirrored(scale: Scale, shape: tuple[int, int]) -> np.ndarray:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from crackkit.imaging.tiles import Window
-from crackkit.scales.perspective import scale_errors
+from crackkit.scales.perspective import place_errors, scale_errors
 
 _POINTS_AT_ONCE = 4096
 _WARP_STEP_PX = 16
@@ -68,16 +68,13 @@ class Registration:
 
     def to_second(self, points_xy: np.ndarray) -> np.ndarray:
         """(n, 2) points of the first photo in the second. Nearby ties correct the homography."""
-        return projected(self.homography, points_xy) + self._near(points_xy, self._misses_xy)[0]
+        return projected(self.homography, points_xy) + self._near(points_xy, self._misses_xy)
 
     def error_px(self, points_xy: np.ndarray) -> np.ndarray:
         """Half a 95% interval of `to_second` at each point, in the second photo's pixels."""
-        squares = (self._misses_xy**2).sum(axis=1, keepdims=True)
-        nearby, distances_px = self._near(points_xy, squares)
-        variances = (nearby[:, 0] + squares.mean()) / 2
-        return (
-            2 * np.sqrt(variances + _LEAST_ERROR_PX**2) * np.hypot(1, distances_px / self._span_px)
-        )
+        nearby = self._near(points_xy, (self._misses_xy**2).sum(axis=1, keepdims=True))[:, 0]
+        of_fit = place_errors(*self._fit, points_xy / self._span_px) * self._span_px
+        return np.hypot(2 * np.sqrt(nearby + _LEAST_ERROR_PX**2), of_fit * self.zoom(points_xy))
 
     def zoom(self, points_xy: np.ndarray) -> np.ndarray:
         """The second photo's pixels per pixel of the first, at each point of the first."""
@@ -85,11 +82,7 @@ class Registration:
 
     def zoom_error(self, points_xy: np.ndarray) -> np.ndarray:
         """Half a 95% interval of `zoom` at each point, as a share. It grows away from the ties."""
-        # Lens and relief make neighbouring ties err alike, so that many count only as a few.
-        misses_px = np.hypot(*self._misses_xy.T) / self.zoom(self.first_xy)
-        variance = (misses_px**2).mean() / 2 * max(len(misses_px) / _INDEPENDENT_TIES, 1)
-        span_px = self._span_px
-        return scale_errors(self.first_xy / span_px, variance / span_px**2, points_xy / span_px)
+        return scale_errors(*self._fit, points_xy / self._span_px)
 
     @property
     def zoom_uncertainty(self) -> float:
@@ -149,9 +142,17 @@ class Registration:
     def _span_px(self) -> float:
         return float(np.sqrt(self.first_xy.var(axis=0).sum())) + 1
 
-    def _near(self, points_xy: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """At each point: the ties' (n, k) values weighted by nearness, and the least distance."""
-        means, nearest = np.empty((len(points_xy), values.shape[1])), np.empty(len(points_xy))
+    @cached_property
+    def _fit(self) -> tuple[np.ndarray, float]:
+        """The ties and their variance, in units of their span in the first photo."""
+        misses = np.hypot(*self._misses_xy.T) / self.zoom(self.first_xy) / self._span_px
+        # Lens and relief make neighbouring ties err alike, so that many count only as a few.
+        alike = max(len(misses) / _INDEPENDENT_TIES, 1)
+        return self.first_xy / self._span_px, float((misses**2).mean() / 2 * alike)
+
+    def _near(self, points_xy: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """At each point, the mean of the ties' (n, k) values, weighted by nearness."""
+        means = np.empty((len(points_xy), values.shape[1]))
         ties = (self.first_xy / self._span_px).astype(np.float32)
         for start in range(0, len(points_xy), _POINTS_AT_ONCE):
             part = slice(start, start + _POINTS_AT_ONCE)
@@ -160,8 +161,7 @@ class Registration:
             weights = 1 / (squares + 2 / len(ties))
             weights *= weights * weights
             means[part] = weights @ values.astype(np.float32) / weights.sum(axis=1, keepdims=True)
-            nearest[part] = np.sqrt(squares.min(axis=1)) * self._span_px
-        return means, nearest
+        return means
 
 
 def projected(homography: np.ndarray, points_xy: np.ndarray) -> np.ndarray:

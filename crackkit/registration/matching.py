@@ -141,7 +141,8 @@ def _retied(
     )
     if patches.match.sum() < max(_LEAST_TIES, len(middles_xy) / 3):
         return registration
-    ties_xy = middles_xy[patches.match]
+    if _is_line(ties_xy := middles_xy[patches.match]):
+        return registration
     found_xy = small.to_second(ties_xy + patches.shifts_xy[patches.match])
     homography = cv2.findHomography(ties_xy, found_xy)[0]
     if homography is None:
@@ -191,13 +192,19 @@ def _proposals(first: Features, second: Features) -> Iterator[np.ndarray]:
 
 def _fitted(first_xy: np.ndarray, second_xy: np.ndarray) -> np.ndarray | None:
     """A robust homography. Few points, or points along a line, fix only a part of one."""
-    narrow, wide = np.linalg.eigvalsh(np.cov(first_xy.T))
-    is_line = narrow < max(wide / 100, (PATCH_PX / 3) ** 2)
+    is_line = _is_line(first_xy)
     if len(first_xy) >= _MATCHES_FOR_PERSPECTIVE and not is_line:
         return cv2.findHomography(first_xy, second_xy, cv2.RANSAC, _TIE_PX, maxIters=200)[0]
     estimate = cv2.estimateAffinePartial2D if is_line else cv2.estimateAffine2D
     affine = estimate(first_xy, second_xy, ransacReprojThreshold=_TIE_PX, maxIters=200)[0]
     return None if affine is None else np.vstack([affine, (0, 0, 1)])
+
+
+def _is_line(points_xy: np.ndarray) -> bool:
+    """Whether they are too close to one line, or to a line and a point, to fix a homography."""
+    offsets_xy = points_xy - points_xy.mean(axis=0)
+    across_px = offsets_xy @ np.linalg.eigh(offsets_xy.T @ offsets_xy)[1][:, 0]
+    return bool((abs(across_px) > PATCH_PX / 4).sum() < _LEAST_MATCHES)
 
 
 def _checked(first: np.ndarray, second: np.ndarray, proposal: np.ndarray) -> Registration | Refusal:
@@ -252,6 +259,8 @@ def _tied(
     spread = math.sqrt(middles_xy[agree].var(axis=0).sum() / middles_xy.var(axis=0).sum())
     if agreement < _LEAST_AGREEMENT or spread < _LEAST_SPREAD or agree.mean() < _LEAST_COVER:
         return Refusal.PARTIAL
+    if _is_line(middles_xy[agree]):
+        return Refusal.SMALL_OVERLAP
     if not _are_distinct(fixed, other, middles_xy[agree]):
         return Refusal.REPEATING
     shapes = (coarse.shape[0], coarse.shape[1]), (fine.shape[0], fine.shape[1])

@@ -32,20 +32,36 @@ def scale_errors(corners: np.ndarray, variance: float, points: np.ndarray) -> np
     The scatter of the corners leaves the tilt a little open, which tells far from them. All three
     arguments are in one unit.
     """
+    middle, covariance = _fitted(corners, variance)
+    # How the scale at a point changes with each of the homography's terms.
+    changes = np.array([(0.5, 0, 0, 0, 0.5, 0, *(-1.5 * xy)) for xy in points - middle])
+    return 2 * np.sqrt(((changes @ covariance) * changes).sum(axis=1))
+
+
+def place_errors(corners: np.ndarray, variance: float, points: np.ndarray) -> np.ndarray:
+    """As `scale_errors`, of where each point is put, in the arguments' unit."""
+    middle, covariance = _fitted(corners, variance)
+    moves = _moves(points - middle)
+    return 2 * np.sqrt(((moves @ covariance) * moves).sum(axis=1).reshape(2, -1).sum(axis=0))
+
+
+def _fitted(corners: np.ndarray, variance: float) -> tuple[np.ndarray, np.ndarray]:
+    """The corners' middle, and about that the covariance of a homography's eight terms."""
     middle = corners.mean(axis=0)
-    x, y = (corners - middle).T
+    moves = _moves(corners - middle)
+    return middle, variance * np.linalg.inv(moves.T @ moves)
+
+
+def _moves(points: np.ndarray) -> np.ndarray:
+    """(2n, 8): how each x, and then each y, moves with each term."""
+    x, y = points.T
     zero, one = np.zeros_like(x), np.ones_like(x)
-    # How the corners move with each of a homography's eight terms.
-    moves = np.vstack(
+    return np.vstack(
         [
             np.column_stack([x, y, one, zero, zero, zero, -x * x, -x * y]),
             np.column_stack([zero, zero, zero, x, y, one, -x * y, -y * y]),
         ]
     )
-    covariance = variance * np.linalg.inv(moves.T @ moves)
-    # And how the scale at a point does.
-    changes = np.array([(0.5, 0, 0, 0, 0.5, 0, *(-1.5 * xy)) for xy in points - middle])
-    return 2 * np.sqrt(((changes @ covariance) * changes).sum(axis=1))
 
 
 def corners_xy(width: float, height: float) -> np.ndarray:
