@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from crackkit.scales.target import write_target
     from crackkit.screening.calibration import calibrate
     from crackkit.video.options import VideoOptions
+    from crackkit.workflows.compare import compare
     from crackkit.workflows.inspect import inspect
     from crackkit.workflows.measure import measure_masks
     from crackkit.workflows.open_survey import open_survey
@@ -39,6 +40,7 @@ __all__ = [
     "VideoOptions",
     "calibrate",
     "check",
+    "compare",
     "convert",
     "inspect",
     "load_bands",
@@ -67,6 +69,7 @@ _MODULE_OF = {
     "measure_masks": "workflows.measure",
     "open_survey": "workflows.open_survey",
     "report": "workflows.report",
+    "compare": "workflows.compare",
     "road": "workflows.road",
     "RoadCamera": "roads.camera",
     "review_survey": "review.server",

@@ -11,6 +11,7 @@ from crackkit import __version__
 from crackkit.cli import (
     calibrate,
     check,
+    compare,
     convert,
     export,
     inspect,
@@ -28,7 +29,7 @@ from crackkit.cli import (
 from crackkit.errors import CrackkitError
 
 _COMMANDS = (
-    *(inspect, measure, review, report, road, target, samples),
+    *(inspect, measure, review, report, compare, road, target, samples),
     *(screen, calibrate, triage),
     *(convert, check, train, export, score),
 )
