@@ -72,10 +72,15 @@ class FootageJobs:
         for name, video in videos.items():
             for note in video.route.notes:
                 _log.warning("%s: %s", name, note)
-            self._fill(stores[name], keys[name], name, video)
-            journal = stores[name].journal
+            store = stores[name]
+            # A mended copy may differ only where the digest took no sample.
+            is_faulty = store.journal.damaged or store.journal.cut_off
+            if store.journal.key != keys[name] or (self._overwrite and is_faulty):
+                store.start_anew(keys[name])
+            self._fill(store, name, video)
+            journal = store.journal
             for frame in _frames(name, video, journal):
-                path = folder.path / stores[name].inner_path(frame.time_s or 0)
+                path = folder.path / store.inner_path(frame.time_s or 0)
                 job = replace(self._jobs[name], name=frame.name, files=(path,), photo=path)
                 jobs.append(_placed(job, frame, True))
             faults = list(_faults(video, journal))
@@ -96,7 +101,7 @@ class FootageJobs:
             parts += [float(options.spacing_m), fixes, route.start_s, route.stations]
         return fingerprints.hashed(parts)
 
-    def _fill(self, store: FrameStore, key: str, name: str, video: Video) -> None:
+    def _fill(self, store: FrameStore, name: str, video: Video) -> None:
         options, route = self._options, video.route
         if route.distance_source:
             odometer = route.odometer() if options.spacing_m else None
@@ -111,7 +116,7 @@ class FootageJobs:
             leave=False,
             disable=None if self._progress else True,
         ) as bar:
-            store.fill(key, odometer, options.spacing_m, lambda s: bar.update(int(s) - bar.n))
+            store.fill(odometer, options.spacing_m, lambda s: bar.update(int(s) - bar.n))
 
 
 def stored_frames(folder: ResultFolder) -> list[Frame]:

@@ -85,17 +85,18 @@ class FrameStore:
         """Of the frame at this time, inside the result folder."""
         return result_path(FRAMES_FOLDER, frame_name(self._name, time_s), "")
 
+    def start_anew(self, key: str) -> None:
+        """Delete the frames. `key` stands for all that decides the next ones."""
+        self._folder.files.remove(map(self.inner_path, self.journal.frames))
+        self.journal, self._lines = Journal(key), [_line(key=key)]
+
     def fill(
         self,
-        key: str,
         odometer: Odometer | None,
         spacing_m: float | None,
         show_progress: Callable[[float], object],
     ) -> None:
-        """Write the frames that are missing. A journal with another key is started anew."""
-        if self.journal.key != key:
-            self._folder.files.remove(map(self.inner_path, self.journal.frames))
-            self.journal, self._lines = Journal(key), [_line(key=key)]
+        """Write the frames that are missing. `show_progress` is given each frame's time."""
         write_bytes(self._path, b"".join(self._lines))
         self._restore()
         if self.journal.is_finished:

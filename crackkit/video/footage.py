@@ -78,9 +78,8 @@ def read_footage(paths: Mapping[str, Path], options: VideoOptions) -> Footage:
             footage.errors[name] = str(error)
     footage.photos = place_photos(photos, of_photos, given and given[1], offset_s)
 
-    if table and (
-        rowless := [n for n in (*photos, *footage.videos) if n not in of_photos | of_videos]
-    ):
+    listed = of_photos.keys() | of_videos.keys()
+    if table and (rowless := [name for name in (*photos, *footage.videos) if name not in listed]):
         footage.notes.append(f"{table.path.name} has no row for {_some(rowless)}.")
     if given:
         _check_clocks(footage, photos, *given, offset_s)

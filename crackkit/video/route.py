@@ -1,5 +1,6 @@
 """Where one video was at each moment, from the best source that it has."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -53,8 +54,8 @@ class Route:
         if not self.stations:
             way_m = self._way_m(time_s)
             return way_m and max(way_m - (self._way_m(0) or self._bridged_m(0)), 0)
-        later = np.searchsorted([station.time_s or 0 for station in self.stations], time_s)
-        k = max(min(int(later), len(self.stations) - 1), 1)
+        later = bisect_left(self.stations, time_s, key=lambda station: station.time_s or 0)
+        k = max(min(later, len(self.stations) - 1), 1)
         pair = self.stations[k - 1 : k + 1]
         times = [station.time_s or 0 for station in pair]
         if not times[0] <= time_s <= times[-1]:

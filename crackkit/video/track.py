@@ -24,7 +24,7 @@ class Track:
 
     def __init__(self, fixes: np.ndarray, *, may_have_gaps: bool = True) -> None:
         self.fixes = _cleaned(np.asarray(fixes, float).reshape(-1, 3))
-        self.times_s = self.fixes[:, 0]
+        self.times_s = self.fixes[:, 0].copy()  # or each search would copy it
         self._distances_m = distances_along(self.fixes[:, 1:])
         intervals_s = np.diff(self.times_s)
         usual_s = float(np.sort(intervals_s)[(len(intervals_s) - 1) // 2]) if len(self) > 1 else 0

@@ -10,7 +10,7 @@ from crackkit.batch.jobs import Job, Outcome, Work
 from crackkit.batch.runner import Batch, run_batch
 from crackkit.inference.segmenter import Model
 from crackkit.inference.tile_pool import map_tiles
-from crackkit.io.read import IMAGE_SUFFIXES, read_photo
+from crackkit.io.read import INSPECTED_SUFFIXES, read_photo
 from crackkit.io.views import View
 from crackkit.outputs.image_files import image_outputs
 from crackkit.outputs.settings import OutputSettings, label_outputs
@@ -71,7 +71,7 @@ def plan_inspection(
     video: VideoOptions | None = None,
 ) -> Batch:
     """List the photos and load the model. The arguments are those of `inspect`."""
-    paths = find_inputs(photos, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
+    paths = find_inputs(photos, INSPECTED_SUFFIXES | VIDEO_SUFFIXES)
     options = options.for_images(paths, photo_shapes(paths))
     jobs = [photo_job(name, path, options.setting_of(name)) for name, path in paths.items()]
     if not any(job.detail for job in jobs):

@@ -13,6 +13,7 @@ from crackkit.inference.runtime import load_exported
 from crackkit.inference.segmenter import Model
 from crackkit.io.mosaic import mosaic_pixels, opened_mosaic, sidecars
 from crackkit.io.read import read_header_shape
+from crackkit.io.vrt import is_vrt
 from crackkit.outputs import page, survey_page
 from crackkit.store import fingerprints
 from crackkit.video.options import is_video
@@ -24,7 +25,7 @@ def photo_job(name: str, path: Path, setting: str) -> Job:
     """Its `detail` says whether it is a mosaic."""
     if is_video(path) or (pixels := mosaic_pixels(path)) is None:
         return Job(name, (path,), False, path, setting=setting)
-    is_huge = pixels > _SHARED_MOSAIC_PX
+    is_huge = pixels > _SHARED_MOSAIC_PX or is_vrt(path)  # whose tiles no worker is sent
     return Job(name, (path, *sidecars(path)), True, path, setting=setting, alone=is_huge)
 
 

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -8,10 +9,13 @@ from pytest import approx
 
 import crackkit
 from crackkit import CrackkitError, Options
-from crackkit.batch import video_frames
+from crackkit.batch import footage, video_frames
 from crackkit.batch.footage import stored_frames
 from crackkit.cli import main
+from crackkit.io.read import read_photo
+from crackkit.review.session import ReviewSession
 from crackkit.scales import ScaleTable
+from crackkit.store import fingerprints
 from crackkit.store.folder import opened_folder
 from crackkit.video.options import VideoOptions
 from tests import tile_models
@@ -74,6 +78,11 @@ def test_a_video_among_photos_is_inspected_at_its_own_scale(inspect, video, out,
 def test_frames_are_corrected_reviewed_and_reported_without_their_video(inspect, video, out):
     name = inspect().images[0].image
     video.unlink()
+    key = fingerprints.hashed([name, fingerprints.file_sha256(out / "frames" / name)])
+    with closing(ReviewSession(out)) as session, session.held():
+        tile, is_final = session.tile(key, 1, 0, 0)
+    assert is_final
+    assert (tile == read_photo(out / "frames" / name)).all()
     survey = crackkit.open_survey(out)
     survey.reject(name, 1)
     survey.add_crack(name, [(22, 22), (22, 78)])
@@ -136,6 +145,16 @@ def test_a_cut_off_video_keeps_what_was_read_until_it_is_copied_again(inspect, v
     images = inspect(video, overwrite=True).images
     assert [image.error for image in images] == [None] * len(images)
     assert len(images) > len(frames)
+
+
+def test_overwriting_reads_a_damaged_video_again(inspect, video, monkeypatch):
+    monkeypatch.setattr(footage, "video_digest", lambda path: "as if no sample fell on the damage")
+    content = video.read_bytes()
+    middle = len(content) // 2
+    video.write_bytes(content[:middle] + bytes(4000) + content[middle + 4000 :])
+    assert "is damaged from" in inspect().images[-1].error
+    video.write_bytes(content)
+    assert not any(image.error for image in inspect(overwrite=True).images)
 
 
 def test_other_results_are_refused_before_any_frame_is_written(inspect, video, out):
