@@ -50,7 +50,8 @@ class TiffImage(ImageFile.ImageFile):
 
     @_as_damage()
     def _open(self) -> None:
-        self._stream: Any = self.fp
+        assert self.fp is not None
+        self._stream = self.fp
         tiff: Any = tifffile.TiffFile(self._stream, name="the file")
         every = (page for top in tiff.pages for page in chain([top], top.pages or ()))
         # In a damaged file they may go round in a ring.
