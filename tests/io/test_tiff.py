@@ -22,7 +22,9 @@ ALPHA = {"extrasamples": ["unassalpha"]}
 def tiff(path, values, photometric=None, **options):
     bands = np.atleast_3d(values)
     photometric = photometric or ("rgb" if bands.shape[2] > 2 else "minisblack")
-    if options.setdefault("planarconfig", "contig") == "separate":
+    if bands.shape[2] == 1:
+        values = bands[..., 0]
+    elif options.setdefault("planarconfig", "contig") == "separate":
         values = np.moveaxis(values, 2, 0)
     tifffile.imwrite(path, values, photometric=photometric, metadata=None, **options)
     return path
