@@ -6,6 +6,7 @@ from pathlib import Path
 
 from crackkit.data.cracknet_sets import prepare_cracknet_sets
 from crackkit.data.scene_sets import prepare_scene_sets
+from crackkit.data.sdnet_sets import prepare_sdnet_sets
 from crackkit.data.site_sets import prepare_site_sets
 from crackkit.data.site_sources import SOURCES, sort_site_sources
 from crackkit.errors import CrackkitError
@@ -31,10 +32,16 @@ if __name__ == "__main__":
         help="build the sets of sites.yaml instead, with this model's false alarms",
     )
     step.add_argument(
+        "--sdnet",
+        type=Path,
+        metavar="MODEL.onnx",
+        help="build the sets of SDNET2018's whole photos instead, which this model outlines",
+    )
+    step.add_argument(
         "--scene",
         type=Path,
         metavar="MODEL.onnx",
-        help="build the sets of scene.yaml instead, from those of --sites and this model's marks",
+        help="build the sets of scene.yaml instead, from the other sets and this model's marks",
     )
     args = parser.parse_args()
     try:
@@ -45,6 +52,8 @@ if __name__ == "__main__":
         elif args.sites:
             segmenter = load_exported(args.sites).segmenter
             prepare_site_sets(args.open_sets, args.out, segmenter, args.scenes)
+        elif args.sdnet:
+            prepare_sdnet_sets(args.open_sets, args.out, load_exported(args.sdnet).segmenter)
         elif args.scene:
             prepare_scene_sets(args.open_sets, args.out, load_exported(args.scene).segmenter)
         else:

@@ -34,6 +34,9 @@ DATASETS:
     - datasets/cracknet/scene/rust_colours.json
     - datasets/cracknet/scene/close_potholes.json
     - datasets/cracknet/scene/rough_surfaces.json
+    - datasets/cracknet/scene/lanes_from_above.json
+    - datasets/cracknet/scene/concrete.json
+    - datasets/cracknet/scene/concrete_scenes.json
 INPUT:
   CROP_PX: 224
   ZOOM_RANGE: [1.0, 1.2]
@@ -42,7 +45,7 @@ INPUT:
 SOLVER:
   BASE_LR: 0.003
   IMS_PER_BATCH: 24
-  MAX_ITER: 2500
+  MAX_ITER: 4000
 TEST:
   EVAL_PERIOD: 0
 OUTPUT_DIR: output/scene

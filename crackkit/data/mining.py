@@ -30,13 +30,18 @@ def false_alarms(scores: np.ndarray, side_px: int, most: int) -> Iterator[tuple[
         y, x = divmod(int(totals.argmax()), totals.shape[1])
         if totals[y, x] < _FEWEST_FALSE_PX:
             return
-        top, left = (
-            max(min(middle - side_px // 2, side - side_px), 0)
-            for middle, side in zip((y, x), scores.shape, strict=True)
-        )
-        yield slice(top, top + side_px), slice(left, left + side_px)
+        yield square_round(y, x, side_px, scores.shape)
         near_px = side_px // 3
         totals[max(y - near_px, 0) : y + near_px, max(x - near_px, 0) : x + near_px] = 0
+
+
+def square_round(y: int, x: int, side_px: int, shape: tuple[int, ...]) -> tuple[slice, slice]:
+    """The rows and columns of a square round a pixel, moved to lie in an image of this `shape`."""
+    top, left = (
+        max(min(middle - side_px // 2, side - side_px), 0)
+        for middle, side in zip((y, x), shape, strict=True)
+    )
+    return slice(top, top + side_px), slice(left, left + side_px)
 
 
 def traced_crack(segmenter: Segmenter, rgb: np.ndarray) -> np.ndarray | None:

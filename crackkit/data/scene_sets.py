@@ -61,6 +61,9 @@ SET_SIZES = {
     "rust_colours": 350,
     "close_potholes": 700,
     "rough_surfaces": 600,
+    "lanes_from_above": 600,
+    "concrete": 1500,
+    "concrete_scenes": 1000,
 }
 
 
@@ -105,6 +108,7 @@ class _Views:
         self._spalls = [_hrcds(path) for path in photos("hrcds")]
         self._cracked = records("crack-seg", "crack-seg", "uavcrack", "hairlines", "metu")
         self._generated = records("sites", "sites", "sites", "generated")
+        self._concrete = records("sdnet_photos")
 
     def facades(self, rng: Generator) -> View:
         return self._with_clutter(self._facade(rng))
@@ -235,6 +239,29 @@ class _Views:
             rgb, mask = cracked_masonry(rng, view.rgb)
             return view.drawn(rgb, mask, CRACK)
         return view.drawn(*add_crack(rng, view.rgb.astype(np.float32), rng.uniform(4, 25)), CRACK)
+
+    def lanes_from_above(self, rng: Generator) -> View:
+        """The near road, stretched much as `crackkit road` sees it, with its potholes round."""
+        view = _road(_one(rng, self._holed_roads if rng.random() < 0.6 else self._roads))
+        near, stretch = np.s_[len(view.rgb) // 4 :], rng.uniform(2, 3.5)
+        rgb, labels = (
+            cv2.resize(part[near], None, fx=1, fy=stretch, interpolation=method)
+            for part, method in ((view.rgb, cv2.INTER_LINEAR), (view.labels, cv2.INTER_NEAREST))
+        )
+        return self._with_unlabelled_cracks(View(rgb, labels).square(rng, 0.6, on=POTHOLE))
+
+    def concrete(self, rng: Generator) -> View:
+        """Real cracks from a distance, among real joints, tie holes and shadows."""
+        view = _of_record(rng, self._concrete).square(rng, 0.3, on=rng.choice([0, CRACK]))
+        return self._with_clutter(view)
+
+    def concrete_scenes(self, rng: Generator) -> View:
+        view = self.concrete(rng)
+        if rng.random() < 0.5:
+            view = View(_painted(rng, view.rgb), view.labels)
+        if rng.random() < 0.6:
+            view = self._in_a_scene(rng, view)
+        return self._cluttered(rng, view) if rng.random() < 0.7 else view
 
     def _facade(self, rng: Generator) -> View:
         return View.sound(self._read(_one(rng, self._facades))).square(rng, 0.25)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from crackkit.data import sdnet
 from crackkit.errors import CrackkitError
 
 _Placed = Iterator[tuple[Path, str]]  # a published file, and its path among the open sets
@@ -38,6 +39,8 @@ def sort_site_sources(clones: Mapping[str, Path], open_dir: Path) -> None:
         for source, name in placed:
             (open_dir / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, open_dir / name)
+    if "sdnet" in clones:
+        sdnet.assemble_photos(clones["sdnet"], open_dir / "sdnet")
 
 
 def _facades(clone: Path) -> _Placed:
@@ -60,8 +63,7 @@ def _textures(clone: Path) -> _Placed:
 def _sdnet(clone: Path) -> _Placed:
     for published, (folder, step) in _SDNET_FOLDERS.items():
         for path in sorted(clone.glob(f"Dataset/*/{published}/*.jpg"))[::step]:
-            photo_number = int(path.stem.split("-")[0])
-            yield path, f"sdnet/{'train' if photo_number % 10 else 'val'}/{folder}/{path.name}"
+            yield path, f"sdnet/{sdnet.split_of(path)}/{folder}/{path.name}"
 
 
 def _roads(clone: Path) -> _Placed:

@@ -32,6 +32,7 @@ def add_crackkit_config(cfg: CfgNode) -> None:
     dense.CENTRELINE_WEIGHT = 0.0  # of a loss on gaps along defects and on false lines
     dense.FALSE_ALARM_WEIGHT = 0.0  # of a loss on the worst false marks of each untaught crop
     dense.TEACHER_SHARE = 0.8  # of the loss, with MODEL.TEACHER; the labels have the rest
+    dense.TEACHER_TURNS = False  # whether the teacher sees each crop turned and shifted at random
     dense.RESIZE_PX = 0  # look at the whole photo, resized to this square; 0: tiles at native size
     dense.TILE_PX = 2048  # the most of a photo that one pass answers for
     dense.MARGIN_PX = 64  # context round each tile, seen but not kept

@@ -1,7 +1,8 @@
 """Distillation: a larger, trained segmenter scores each batch, and the model learns to agree."""
 
+import random
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -24,23 +25,49 @@ def taught(batches: Iterable[list[Record]], cfg: CfgNode) -> Iterable[list[Recor
 
     With `DATASETS.UNTAUGHT`, each also gets `teacher_mask`, which is false for those sets' crops.
     """
-    score = partial(_scored, _teacher(cfg), partly=bool(cfg.DATASETS.UNTAUGHT))
+    score = partial(
+        _scored,
+        _teacher(cfg),
+        turned_logits if cfg.MODEL.DENSE.TEACHER_TURNS else _logits,
+        partly=bool(cfg.DATASETS.UNTAUGHT),
+    )
     return _echoed(map(score, batches))
 
 
-def _scored(teacher: DenseSegmenter, batch: list[Record], *, partly: bool) -> dict[str, Tensor]:
+def turned_logits(teacher: DenseSegmenter, photos: Tensor) -> Tensor:
+    """The logits of (N, side, side, 3) crops, which the teacher sees turned and shifted at random.
+
+    A pupil then learns the mean over all such views, and depends less on how a photo is held.
+    """
+    side_px, stride_px = photos.shape[1], teacher.spec.stride_px
+    turns, shifts = random.randrange(4), [random.randrange(stride_px) for _ in range(2)]
+    places = torch.arange(side_px + stride_px, device=photos.device)
+    # Mirrored at both ends.
+    rows, columns = (side_px - 1 - (side_px - 1 - (places - by).abs()).abs() for by in shifts)
+    views = photos[:, rows][:, :, columns].rot90(turns, (1, 2)).contiguous()
+    logits = _logits(teacher, views).rot90(-turns, (2, 3))
+    return logits[:, :, shifts[0] :, shifts[1] :][:, :, :side_px, :side_px]
+
+
+def _scored(
+    teacher: DenseSegmenter,
+    logits_of: Callable[[DenseSegmenter, Tensor], Tensor],
+    batch: list[Record],
+    *,
+    partly: bool,
+) -> dict[str, Tensor]:
     photos = torch.stack([example["image"].permute(1, 2, 0) for example in batch])
     labels = torch.stack([example["sem_seg"] for example in batch])
     photos, labels = (part.to(teacher.pixel_mean.device) for part in (photos, labels))
     fields = {"image": photos.permute(0, 3, 1, 2), "sem_seg": labels}
     if not partly:
-        return fields | {"teacher_logits": _logits(teacher, photos)}
+        return fields | {"teacher_logits": logits_of(teacher, photos)}
     is_taught = [example["is_taught"] for example in batch]
     mask = torch.tensor(is_taught, device=photos.device)
     shape = len(batch), len(teacher.spec.class_names), *labels.shape[1:]
     logits = torch.zeros(shape, device=photos.device)
     if any(is_taught):
-        logits[mask] = _logits(teacher, photos[mask]).float()
+        logits[mask] = logits_of(teacher, photos[mask]).float()
     return fields | {"teacher_logits": logits, "teacher_mask": mask}
 
 

@@ -68,7 +68,15 @@ def test_preparing_every_set_that_the_config_names(tmp_path):
     save(root / "roads/train/masks_crack/a.png", bar(0))
     save(root / "hrcds/train/masks/a.png", np.dstack([patch * np.uint8(128)] * 3))
     cracked = [(save(tmp_path / "crack.png", photo_of(bar())), bar().view(np.uint8))]
-    for name in ("crack-seg", "uavcrack", "hairlines", "metu", "sites", "generated"):
+    for name in (
+        "crack-seg",
+        "uavcrack",
+        "hairlines",
+        "metu",
+        "sites",
+        "generated",
+        "sdnet_photos",
+    ):
         write_coco(sets / f"{name}_train.json", cracked, ["crack"])
     prepare_scene_sets(root, sets, SEGMENTER, dict.fromkeys(SET_SIZES, 3))
     classes = {}

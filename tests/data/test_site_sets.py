@@ -69,7 +69,7 @@ def test_preparing_the_last_stages_data(tmp_path):
     (root / "crack-seg/train/labels").mkdir()
     (root / "crack-seg/train/labels/a.txt").write_text("0 .18 .4 .82 .4 .82 .5 .18 .5\n")
     prepare_site_sets(root, tmp_path / "datasets/cracknet", SEGMENTER, scene_count=12)
-    names = load_config(CONFIG.with_name("roads.yaml")).DATASETS.UNTAUGHT
+    names = load_config(CONFIG.with_name("whole-photos.yaml")).DATASETS.UNTAUGHT[:-1]
     alarms, hairlines, sites, roads = (
         load_dataset(str(tmp_path / name), ["crack"]) for name in names
     )

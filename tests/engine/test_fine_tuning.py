@@ -3,6 +3,7 @@
 import itertools
 import math
 import shutil
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -13,6 +14,7 @@ from crackkit.engine.checkpoint import checkpoint_path, read_checkpoint
 from crackkit.engine.config import load_config
 from crackkit.engine.config_changes import changed
 from crackkit.engine.models import load_trained_model
+from crackkit.engine.teaching import turned_logits
 from crackkit.engine.trainer import Trainer
 from crackkit.modeling.losses import DenseLosses
 from tests.builders import CONFIG
@@ -66,6 +68,19 @@ def test_each_example_gets_the_teachers_logits_for_its_own_crop(quick, teacher):
     example = next(iter(Trainer.build_train_loader(cfg)))[2]
     alone = load_trained_model(cfg, SHIPPED).logits(example["image"].permute(1, 2, 0)[None])
     assert torch.allclose(example["teacher_logits"], alone[0], atol=1e-3)
+
+
+def test_a_teachers_turned_and_shifted_view_is_laid_back_on_the_crop():
+    photos, seen = torch.randint(256, (2, 32, 32, 3), dtype=torch.uint8), set()
+
+    def red(views):
+        seen.add(views.numpy().tobytes())
+        return views[:, None, ..., 0]
+
+    teacher = SimpleNamespace(spec=SimpleNamespace(stride_px=16), logits=red)
+    for _ in range(30):
+        assert torch.equal(turned_logits(teacher, photos)[:, 0], photos[..., 0])
+    assert len(seen) > 20
 
 
 def test_a_scored_batch_comes_again_in_mirror_image(quick, teacher):

@@ -1,4 +1,4 @@
-# The last stage of the shipped CrackNet: forward-facing roads, crazing, and steelwork as clutter.
+# The last stage of the shipped CrackNet: real cracks and joints from near and far, and roads.
 _BASE_: sites.yaml
 VERSION: 2
 MODEL:
@@ -6,6 +6,7 @@ MODEL:
   TEACHER: output/cracknet_0.4/cracknet.safetensors
   DENSE:
     FALSE_ALARM_WEIGHT: 0.03
+    TEACHER_TURNS: true
     SCENE: output/scene/scene.onnx
 DATASETS:
   TRAIN:
@@ -18,13 +19,15 @@ DATASETS:
     - datasets/cracknet/hairlines_train.json
     - datasets/cracknet/sites_train.json
     - datasets/cracknet/roads_train.json
-  TRAIN_SHARES: [6, 7, 2, 1, 27, 8, 5, 29, 15]
+    - datasets/cracknet/sdnet_squares_train.json
+  TRAIN_SHARES: [6, 7, 2, 1, 25, 6, 2, 19, 5, 27]
   UNTAUGHT:
     - datasets/cracknet/false_alarms_train.json
     - datasets/cracknet/hairlines_train.json
     - datasets/cracknet/sites_train.json
     - datasets/cracknet/roads_train.json
+    - datasets/cracknet/sdnet_squares_train.json
 SOLVER:
   BASE_LR: 0.0005
-  MAX_ITER: 7000
-OUTPUT_DIR: output/cracknet_roads
+  MAX_ITER: 5000
+OUTPUT_DIR: output/cracknet_whole_photos
