@@ -1,17 +1,15 @@
 """Turning a run's videos into jobs for their frames, and placing every job along its route."""
 
-import json
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import timedelta
-from decimal import Decimal
 from itertools import pairwise
-from typing import Any
 
 from tqdm import tqdm
 
-from crackkit.batch.jobs import FRAMES_FOLDER, Job
+from crackkit.batch.frame_tables import write_frame_tables
+from crackkit.batch.jobs import Job
 from crackkit.batch.video_frames import FrameStore, Journal, video_digest
 from crackkit.errors import CrackkitError
 from crackkit.io.csv_files import Table
@@ -21,12 +19,7 @@ from crackkit.video.footage import Video, read_footage
 from crackkit.video.frames import Frame, frame_name, timecode
 from crackkit.video.options import VideoOptions
 
-_STORED = f"{FRAMES_FOLDER}/.frames.json"
 _UNMEASURED_S = 1.0  # for which an odometer may fail between two frames before that is a gap
-_FRAME_COLUMNS = (
-    *("image", "video", "time_s", "taken", "latitude", "longitude"),
-    *("chainage_m", "distance_source", "after_gap"),
-)
 _VIDEO_COLUMNS = ("video", "width_px", "height_px", "duration_s", "frames", "positions", "notes")
 
 _log = logging.getLogger("crackkit")
@@ -90,7 +83,7 @@ class FootageJobs:
         for name, error in footage.errors.items():
             jobs.append(Job(name, (), error=error))
             table.add([[None, None, None, 0, None, error]], name)
-        _write(folder, [job.frame for job in jobs if job.frame], table)
+        write_frame_tables(folder, [job.frame for job in jobs if job.frame], table)
         return jobs
 
     def _key(self, video: Video) -> str:
@@ -119,19 +112,6 @@ class FootageJobs:
             store.fill(odometer, options.spacing_m, lambda s: bar.update(int(s) - bar.n))
 
 
-def stored_frames(folder: ResultFolder) -> list[Frame]:
-    """The places of a run's frames and photos, in the order of its jobs.
-
-    Empty if it had only photos, and no `VideoOptions` but the usual.
-    """
-    if not (path := folder.path / _STORED).exists():
-        return []
-    return [
-        Frame(**facts | {"position": facts["position"] and tuple(facts["position"])})
-        for facts in json.loads(path.read_bytes())
-    ]
-
-
 def _placed(job: Job, frame: Frame, is_moved: bool) -> Job:
     """If its file does not say its place, a change of the place has to be noticed otherwise."""
     return replace(job, frame=frame, listed_in=repr((frame.taken, frame.position)) * is_moved)
@@ -155,6 +135,7 @@ def _frames(name: str, video: Video, journal: Journal) -> Iterator[Frame]:
             after_gap=before_s < time_s
             and (is_lost or any(first < time_s and last > before_s for first, last in gaps)),
             distance_source=source,
+            shift=travel.shift_from(before) if before_s < time_s else None,
         )
 
 
@@ -170,21 +151,3 @@ def _faults(video: Video, journal: Journal) -> Iterator[str]:
             "The frames that could be read are kept. For the rest, copy the video again from "
             "the camera, and add --overwrite."
         )
-
-
-def _write(folder: ResultFolder, frames: list[Frame], videos: Table) -> None:
-    folder.files.write({_STORED: json.dumps([asdict(frame) for frame in frames]).encode()})
-    table = Table(_FRAME_COLUMNS)
-    for frame in frames:
-        latitude, longitude = frame.position or (None, None)
-        when = [frame.name, frame.video, _fixed(frame.time_s, 3), frame.taken]
-        where = [_fixed(latitude, 8), _fixed(longitude, 8), _fixed(frame.distance_m, 2)]
-        table.add([[*when, *where, frame.distance_source, frame.after_gap]])
-    for name, own in (("frames", table), ("videos", videos)):
-        with folder.files.writing(f"{FRAMES_FOLDER}/{name}.csv") as scratch:
-            own.save(scratch)
-
-
-def _fixed(value: float | None, decimals: int) -> Any:
-    """A table gives a float six digits, which are too few for these."""
-    return None if value is None else Decimal(f"{value:.{decimals}f}")

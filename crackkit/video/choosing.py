@@ -26,6 +26,7 @@ _OTHER_VIEW = 0.7  # a change from which two frames have nothing in common
 _WINDOW = 0.25  # spacings
 _AT_AN_END = 0.1  # spacings that may go unseen where the video starts or ends
 _PAUSE_SHARPNESS = 2.0  # times that of the choices on either side
+_MOST_GROWTH_OF_A_PAN = 0.4  # spacings
 _LOOKS_PER_S = 30
 
 
@@ -51,6 +52,13 @@ class Travel(NamedTuple):
     def spacings_from(self, other: "Travel") -> float:
         """How far apart the two views are."""
         return math.dist(self[:3], other[:3]) + abs(self.onward - other.onward)
+
+    def shift_from(self, other: "Travel") -> tuple[float, float] | None:
+        """As `Frame.shift`."""
+        if self.onward != other.onward or abs(self.ahead - other.ahead) > _MOST_GROWTH_OF_A_PAN:
+            return None
+        right, down = self.right - other.right, self.down - other.down
+        return right * _SPACING_SHARE, down * _SPACING_SHARE
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ class Frame:
         after_gap: Whether the way from the frame before is unknown, because positions or a
             stretch of the video are missing.
         distance_source: "chainage", "gps" or "odometer".
+        shift: How far the picture moved right and down since the frame before, as shares of its
+            width and height. Only for a pan that could be followed all the way.
     """
 
     name: str
@@ -30,6 +32,7 @@ class Frame:
     distance_m: float | None = None
     after_gap: bool = False
     distance_source: str | None = None
+    shift: tuple[float, float] | None = None
 
 
 def timecode(time_s: float) -> str:

@@ -87,16 +87,16 @@ def _followed(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points that can be followed there and back again, and how far each went."""
     there, is_there, mismatch = _flow(before, after, points, points + guess_px)
-    back, is_back, _ = _flow(after, before, there, there - guess_px)
-    is_sure = np.hypot(*(back - points).T) < _ROUND_TRIP_PX
-    is_sure &= (is_there & is_back).ravel().astype(bool)
+    back, is_back, _ = _flow(after, before, there, np.subtract(there, guess_px))
+    is_sure = np.hypot(*np.subtract(back, points).T) < _ROUND_TRIP_PX
+    is_sure &= np.logical_and(is_there, is_back).ravel()
     # Noise can be followed too, but differs from its match by as much as it varies.
     x, y = points.astype(int).T
     mean, square = (
         box(before, cv2.CV_32F, _PATCH_PX)[y, x] for box in (cv2.boxFilter, cv2.sqrBoxFilter)
     )
     is_sure &= mismatch.ravel() < _MOST_MISMATCH * np.sqrt(np.maximum(square - mean**2, 0))
-    return points[is_sure], (there - points)[is_sure]
+    return points[is_sure], np.subtract(there, points)[is_sure]
 
 
 def _shift_px(points: np.ndarray, flows_px: np.ndarray, size_px: np.ndarray) -> np.ndarray:

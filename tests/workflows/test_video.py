@@ -2,6 +2,7 @@ import shutil
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from pytest import approx
 import crackkit
 from crackkit import CrackkitError, Options
 from crackkit.batch import footage, video_frames
-from crackkit.batch.footage import stored_frames
+from crackkit.batch.frame_tables import stored_frames
 from crackkit.cli import main
 from crackkit.io.read import read_photo
 from crackkit.review.session import ReviewSession
@@ -73,6 +74,15 @@ def test_a_video_among_photos_is_inspected_at_its_own_scale(inspect, video, out,
     assert frames[0].defects[0].length_mm == approx(120, abs=4)
     assert frames[-1].taken == "2024-05-01T12:00:23"
     assert all((out / "frames" / frame.image).is_file() for frame in frames)
+
+
+def test_each_frame_of_a_pan_says_how_far_it_is_from_the_last(inspect, out):
+    inspect()
+    with opened_folder(out) as folder:
+        frames = stored_frames(folder)
+    assert frames[0].shift is None
+    for before, frame in pairwise(frames):
+        assert frame.shift == approx((-16 * (frame.time_s - before.time_s) / 160, 0), abs=0.005)
 
 
 def test_frames_are_corrected_reviewed_and_reported_without_their_video(inspect, video, out):
