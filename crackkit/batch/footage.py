@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from itertools import pairwise
 
 from tqdm import tqdm
@@ -97,7 +98,8 @@ class FootageJobs:
     def _fill(self, store: FrameStore, name: str, video: Video) -> None:
         options, route = self._options, video.route
         if route.distance_source:
-            odometer = route.odometer() if options.spacing_m else None
+            in_gaps = options.odometer and partial(options.odometer, video.path)
+            odometer = route.odometer(in_gaps) if options.spacing_m else None
         else:
             odometer = options.odometer(video.path) if options.odometer else None
         if options.spacing_m and not odometer:

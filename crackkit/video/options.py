@@ -38,8 +38,8 @@ class VideoOptions:
         gpx_offset_s: What to add to the camera's clock to get the track's, which is UTC. For a
             video without a clock, how far into the track it starts.
         chainages: A table with `chainage_m` for each `image`, or for some of a video's `time_s`.
-        odometer: For a video's path, makes what measures its travel. Only a video without
-            positions is measured so.
+        odometer: For a video's path, makes what measures its travel. It is used wherever the
+            video has no positions.
     """
 
     spacing_m: float | None = None

@@ -1,7 +1,7 @@
 """Where one video was at each moment, from the best source that it has."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -70,16 +70,24 @@ class Route:
         gaps = self.track.gaps(self.start_s + start_s, self.start_s + end_s) if self.track else []
         return [(first - self.start_s, last - self.start_s) for first, last in gaps]
 
-    def odometer(self) -> Odometer:
-        """One that reads the track or, where that has nothing, the stations."""
+    def odometer(self, in_gaps: Callable[[], Odometer] | None = None) -> Odometer:
+        """One that reads the track, or else the stations. `in_gaps` makes one for each gap."""
         before: list[float | None] = [None, None]
+        stand_in: Odometer | None = None
 
         def step(frame: VideoFrame) -> float | None:
+            nonlocal stand_in
             now = [self._way_m(frame.time_s), self.distance_m(frame.time_s)]
             pairs = zip(before, now, strict=True)
             steps = [abs(b - a) for a, b in pairs if a is not None and b is not None]
             before[:] = now
-            return steps[0] if steps else None
+            if steps or in_gaps is None:
+                stand_in = None
+                return steps[0] if steps else None
+            if stand_in is None:
+                (stand_in := in_gaps())(frame)  # which it measures the next one from
+                return None
+            return stand_in(frame)
 
         return step
 

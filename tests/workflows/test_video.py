@@ -226,6 +226,13 @@ def test_an_odometer_gives_the_distance_where_nothing_else_does(inspect, out):
         )
 
 
+def test_an_odometer_spaces_the_frames_in_a_gap(inspect, out, tmp_path):
+    gpx = write_gpx(tmp_path / "a.gpx", NOON, {s: 8 * s for s in (*range(5), *range(19, 30))})
+    inspect(video=VideoOptions(gpx=gpx, spacing_m=17, odometer=lambda path: lambda frame: 4.0))
+    times = [float(row["time_s"]) for row in rows(out / "frames/frames.csv")]
+    assert set(np.diff([time for time in times if 7 < time < 19])) == {2}
+
+
 def test_a_live_photos_video_is_not_counted_beside_its_photo(inspect, tmp_path, caplog):
     save(tmp_path / "phone/IMG_1.JPG", photo_of(bar()))
     write_video(tmp_path / "phone/IMG_1.MOV", [photo_of(bar())] * 3, 1)
