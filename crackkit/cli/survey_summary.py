@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from crackkit.structures.results import Totals
 
 _FAILURES_SHOWN = 10
-_NAMES_SHOWN = 3
 
 
 def carry_out(batch: Batch, args: Namespace, labels: Collection[str] = ()) -> int:
@@ -34,6 +33,7 @@ def print_totals(totals: Totals, folder: Path) -> int:
 
 
 def _print_summary(totals: Totals) -> None:
+    from crackkit.io.names import some_of
     from crackkit.outputs.colours import KNOWN_AREAS
     from crackkit.outputs.page import figure
     from crackkit.outputs.wording import area_totals, counted, overlaps
@@ -66,18 +66,15 @@ def _print_summary(totals: Totals) -> None:
     if patches := ", ".join(sorted(totals.area_categories.keys() - KNOWN_AREAS.keys())):
         print(f"Measured as areas: {patches}. If one is a crack, add --crack-class NAME.")
     if kept := totals.kept_files:
-        print(f"Changed by you, so left as they are: {_some(kept)}. Move one away to get it anew.")
+        names = some_of(kept)
+        print(f"Changed by you, so left as they are: {names}. Move one away to get it anew.")
     if old := totals.old_pictures:
-        print(f"Old pictures stay for {_some(old)}. `crackkit report --photos` draws them anew.")
+        names = some_of(old)
+        print(f"Old pictures stay for {names}. `crackkit report --photos` draws them anew.")
     if 0 < totals.scaled < examined:
         print(f"Without a scale, so in neither figure above: {examined - totals.scaled} images.")
     if totals.scaled < examined:
         print("For millimetres, give a scale such as --mm-per-px.")
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
 
 
 def print_failures(errors: Iterable[str]) -> None:

@@ -251,6 +251,7 @@ def _scale_source(source: str, setting: dict[str, Any] | None) -> str:
         "camera": "from the lens data and a distance of {distance_mm:g} mm",
         "target": "from the printed target, with a bar of {bar_mm:g} mm; perspective is corrected",
         "person": "as a person set it",
+        "road": "from the road's top view",
         "overlap": "carried over from an overlapping photo",
     }
     return phrases[source].format(**setting or {}) if source in phrases else f"from the {source}"

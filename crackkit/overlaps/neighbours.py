@@ -9,7 +9,7 @@ import numpy as np
 from crackkit.structures.records import ImageRecord
 
 _BLOCK = 100
-_REACH = 100  # photos to each side, which spans a row of a survey that goes to and fro
+_REACH = 100  # photos back, which spans a row of a survey that goes to and fro
 _NAME_REACH = 2
 _NEAREST = 8
 
@@ -19,7 +19,7 @@ class Block(NamedTuple):
 
     Attributes:
         names: In the order in which they were taken.
-        around: These and all their neighbours.
+        around: Their neighbours in other blocks, and then these.
         pairs: Each with the one before it, which it most likely overlaps.
     """
 
@@ -36,13 +36,14 @@ def blocks(photos: Sequence[ImageRecord]) -> Iterator[Block]:
     nearest = _nearest(by_name) if len(names) > _REACH else {}
     for start in range(0, len(order), _BLOCK):
         own = order[start : start + _BLOCK]
-        around = set(order[max(start - _REACH, 0) : start + _BLOCK + _REACH])
+        around = set(order[max(start - _REACH, 0) : start])
         for k in own:
             around.update(range(max(k - _NAME_REACH, 0), min(k + _NAME_REACH + 1, len(names))))
             around.update(nearest.get(k, ()))
         steps = range(max(start, 1), start + len(own))
         pairs = [(names[order[step - 1]], names[order[step]]) for step in steps]
-        yield Block([names[k] for k in own], [names[k] for k in sorted(around)], pairs)
+        others = sorted(around.difference(own))
+        yield Block([names[k] for k in own], [names[k] for k in (*others, *own)], pairs)
 
 
 def _natural(name: str) -> list[str | int]:

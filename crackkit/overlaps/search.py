@@ -1,23 +1,31 @@
 """Finding which of a survey's photos overlap, and grouping them."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from crackkit.cores import core_count
 from crackkit.overlaps.neighbours import Block, blocks
-from crackkit.registration import Index, Registration, register
+from crackkit.registration import Index, Registration
+from crackkit.registration.mapping import are_within
+from crackkit.registration.matching import attempt
+from crackkit.registration.verification import Attempt
 from crackkit.store.database import Database
 from crackkit.store.overlap_tables import OverlapTables, Placing
 
 _CANDIDATES = 8
 # A card that is in every photo makes them all candidates, so a photo gets only so many tries.
 _VOTES_PER_TRY, _MOST_FAILURES = 5, 3
+_SURE_AGREEMENT = 0.9
+_THING_MARGIN = 0.1  # of a photo's side, which is about the space between ties
 _MOST_THREADS = 4
+
+_Pair = tuple[str, str]
 
 
 def find_overlaps(database: Database) -> None:
@@ -43,37 +51,54 @@ def find_overlaps(database: Database) -> None:
 
 def _search(tables: OverlapTables, block: Block, new: Collection[str]) -> None:
     features = {name: own for name in block.around if (own := tables.features(name))}
-
-    def registered(pair: tuple[str, str]) -> Registration | None:
-        # Copies, so that the decoded textures do not pile up.
-        result = register(*(replace(features[name]) for name in pair))
-        return result if isinstance(result, Registration) else None
-
     index, names = Index(features.values()), list(features)
-    asked = [name for name in block.names if name in new]
+    things: dict[str, list[np.ndarray]] = defaultdict(list)  # the ties on each that a photo shows
+    joined: dict[_Pair, Registration] = {}
+
+    def tried(pair: _Pair) -> Attempt:
+        # Copies, so that the decoded textures do not pile up.
+        return attempt(replace(features[pair[0]]), replace(features[pair[1]]))
+
+    def likely(name: str) -> list[tuple[int, str, str]]:
+        found = index.likely(features[name], _CANDIDATES, before=names.index(name))
+        return [(votes, name, names[k]) for k, votes in found]
+
+    def keep(pair: _Pair, outcome: Attempt) -> bool:
+        for thing in outcome.things:
+            things[pair[0]].append(thing.first_xy)
+            things[pair[1]].append(thing.second_xy)
+        if isinstance(outcome.result, Registration):
+            joined[pair] = outcome.result
+            tables.add_overlap(*pair, outcome.result)
+        return pair in joined
+
     pairs = [pair for pair in block.pairs if pair[0] in new or pair[1] in new]
     with ThreadPoolExecutor(min(core_count(), _MOST_THREADS)) as pool:
-        for (first, second), registration in zip(pairs, pool.map(registered, pairs), strict=True):
-            if registration:
-                tables.add_overlap(first, second, registration)
-        likely = list(pool.map(lambda name: index.likely(features[name], _CANDIDATES), asked))
-    candidates = sorted(
-        (-votes, name, names[k])
-        for name, own in zip(asked, likely, strict=True)
-        for k, votes in own
-    )
-    tried, failures = set(map(frozenset, pairs)), Counter[str]()
-    for less_votes, name, other in candidates:
-        both, allowed = frozenset((name, other)), -less_votes // _VOTES_PER_TRY
-        if both in tried or failures[name] >= min(allowed, _MOST_FAILURES):
+        for pair, outcome in zip(pairs, pool.map(tried, pairs), strict=True):
+            keep(pair, outcome)
+        candidates = sorted(chain.from_iterable(pool.map(likely, block.names)), reverse=True)
+    failures = Counter[str]()
+    for votes, name, other in candidates:
+        is_due = (name in new or other in new) and (other, name) not in block.pairs
+        if not is_due or failures[name] >= min(votes // _VOTES_PER_TRY, _MOST_FAILURES):
             continue
-        tried.add(both)
         # Photos that share a partner are laid on each other through it.
         if _circle(tables, name).isdisjoint(_circle(tables, other)):
-            if registration := registered((name, other)):
-                tables.add_overlap(name, other, registration)
-            else:
-                failures[name] += 1
+            failures[name] += not keep((other, name), tried((other, name)))
+    for (first, second), link in joined.items():
+        if _rests_on(link, things[first]) or _rests_on(link.inverse(), things[second]):
+            tables.remove_overlap(first, second)
+
+
+def _rests_on(link: Registration, things: Sequence[np.ndarray]) -> bool:
+    """Whether it ties only a thing of its first photo that was also seen in other surroundings.
+
+    A card may fill most of what two photos would have in common. A third then gives it away.
+    """
+    if link.agreement >= _SURE_AGREEMENT:
+        return False
+    margin_px = _THING_MARGIN * max(link.first_shape)
+    return any(are_within(link.first_xy, own, margin_px).mean() > _SURE_AGREEMENT for own in things)
 
 
 def _circle(tables: OverlapTables, name: str) -> set[str]:

@@ -7,7 +7,9 @@
 from crackkit.registration.features import Features, extract_features
 from crackkit.registration.index import Index
 from crackkit.registration.mapping import Registration
-from crackkit.registration.matching import Refusal, refine, register
+from crackkit.registration.matching import register
+from crackkit.registration.refinement import refine
+from crackkit.registration.verification import Refusal
 
 __all__ = [
     "Features",

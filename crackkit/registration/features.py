@@ -15,8 +15,8 @@ from crackkit.registration.mapping import projected, stretch
 # The texture's area grows with the photo's side, so that a small photo costs little.
 _AREA_PER_SIDE_PX = 170
 _MOST_AREA_PX = 300_000
-_AREA_PER_KEYPOINT_PX = 250
-_LEAST_KEYPOINTS = 450
+_AREA_PER_KEYPOINT_PX = 280
+_FURTHER_KEYPOINTS = 100
 _LEVEL_STEP = 1.3  # between the sizes at which keypoints are looked for
 _LEVEL_SHARES = 0.34, 0.25, 0.18, 0.13, 0.10
 _SHADING_PX = 17  # whatever is wider is lighting
@@ -45,7 +45,7 @@ class Features:
 
     @cached_property
     def texture(self) -> np.ndarray:
-        """As uint8 grey, in which 128 is the mean."""
+        """As uint8 grey, in which 128 is the mean. What is not usable is black."""
         texture = cv2.imdecode(np.frombuffer(self.texture_jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
         return np.asarray(texture)
 
@@ -76,27 +76,28 @@ def extract_features(pixels: np.ndarray, usable: np.ndarray | None = None) -> Fe
     height, width = pixels.shape[:2]
     area_px = min(_AREA_PER_SIDE_PX * math.sqrt(height * width), _MOST_AREA_PX)
     grey = _reduced_grey(pixels, max(math.sqrt(height * width / area_px), 1))
-    count = max(grey.size // _AREA_PER_KEYPOINT_PX, _LEAST_KEYPOINTS)
+    count = grey.size // _AREA_PER_KEYPOINT_PX + _FURTHER_KEYPOINTS
     textures, keypoints, descriptors = [], [], []
     for share in _LEVEL_SHARES:
-        textures.append(_masked(texture_of(grey), usable))
-        spots, described = find_keypoints(textures[-1], round(share * count))
+        textures.append(texture_of(grey))
+        spots, described = find_keypoints(_masked(textures[-1], usable, 128), round(share * count))
         to_first = stretch(grey.shape, textures[0].shape)
         sizes = np.full(len(spots), to_first[0, 0])
         keypoints.append(np.column_stack([projected(to_first, spots[:, :2]), sizes, spots[:, 2]]))
         descriptors.append(described)
         grey = resized(grey, *(math.ceil(side / _LEVEL_STEP) for side in grey.shape))
-    jpeg = cv2.imencode(".jpg", textures[0], (cv2.IMWRITE_JPEG_QUALITY, 35))[1].tobytes()
+    kept = _masked(textures[0], usable, 0)
+    jpeg = cv2.imencode(".jpg", kept, (cv2.IMWRITE_JPEG_QUALITY, 35))[1].tobytes()
     return Features(
         (height, width), np.vstack(keypoints).astype(np.float16), np.vstack(descriptors), jpeg
     )
 
 
-def _masked(texture: np.ndarray, usable: np.ndarray | None) -> np.ndarray:
-    """Blank where it is not usable, and as far round that as the edge has spread."""
+def _masked(texture: np.ndarray, usable: np.ndarray | None, level: int) -> np.ndarray:
+    """At that level where it is not usable, and as far round that as the edge has spread."""
     if usable is not None:
         kept = resized(np.uint8(255) * (usable > 0), *texture.shape)
-        texture[cv2.erode(kept, np.ones((_SHADING_PX, _SHADING_PX))) < 255] = 128
+        texture[cv2.erode(kept, np.ones((_SHADING_PX, _SHADING_PX))) < 255] = level
     return texture
 
 

@@ -38,17 +38,20 @@ class Index:
         self._counts = np.bincount(entries >> 32, minlength=_RUNS << _RUN_BITS).astype(np.int32)
         self._starts, self._rows = self._counts.cumsum() - self._counts, entries.astype(np.int32)
 
-    def likely(self, photo: Features, most: int = 5) -> list[tuple[int, int]]:
+    def likely(
+        self, photo: Features, most: int = 5, before: int | None = None
+    ) -> list[tuple[int, int]]:
         """The photos that are worth registering with this one, the likeliest first.
 
         Args:
             photo: It may be one of the index's own, and then finds itself too.
             most: How many to return at most.
+            before: A position in the index. Only the photos before it are then considered.
 
         Returns:
             Each one's position in the index, and how many keypoint matches agree on it.
         """
-        own, rows = self._matches(photo)
+        own, rows = self._matches(photo, before)
         photos = self._photo_of[rows]
         turns = self._keypoints[rows, 3].astype(np.float32) - photo.keypoints[own, 3]
         bins = np.floor(turns * (_TURN_BINS / 2 / np.pi)).astype(int) % _TURN_BINS
@@ -66,13 +69,16 @@ class Index:
         found.sort(key=lambda pair: -pair[1])
         return [pair for pair in found[:most] if pair[1] >= _LEAST_VOTES]
 
-    def _matches(self, photo: Features) -> tuple[np.ndarray, np.ndarray]:
+    def _matches(self, photo: Features, before: int | None) -> tuple[np.ndarray, np.ndarray]:
         """The photo's keypoints, and for each its best row in any other photo; closest first."""
         keys = _keys(photo.descriptors).ravel()
         counts = np.minimum(self._counts[keys], _MOST_PER_KEY)
         skipped = np.arange(len(keys)) * 7919 % (self._counts[keys] - counts + 1)
         own = np.repeat(np.arange(len(keys)) // _RUNS, counts)
         rows = self._rows.take(ranges(self._starts[keys] + skipped, counts))
+        if before is not None:
+            wanted = np.flatnonzero(rows < self._photo_of.searchsorted(before))
+            own, rows = own.take(wanted), rows.take(wanted)
         words = np.ascontiguousarray(photo.descriptors).view(np.uint64)
         bits = np.bitwise_count(self._words.take(rows, axis=0) ^ words.take(own, axis=0))
         apart = bits[:, 0].astype(np.int16) + bits[:, 1] + bits[:, 2] + bits[:, 3]

@@ -184,6 +184,14 @@ def are_inside(points_xy: np.ndarray, shape: tuple[int, ...], margin_px: float =
     return ((points_xy >= least) & (points_xy <= np.array(shape[1::-1]) - 1 - least)).all(axis=1)
 
 
+def are_within(points_xy: np.ndarray, others_xy: np.ndarray, margin_px: float = 0.5) -> np.ndarray:
+    """Whether each point lies inside the others' convex outline, or at most that far outside."""
+    hull = cv2.convexHull(others_xy.astype(np.float32))
+    return np.array(
+        [cv2.pointPolygonTest(hull, xy, True) >= -margin_px for xy in points_xy.tolist()]
+    )
+
+
 def stretch(from_shape: tuple[int, ...], to_shape: tuple[int, ...]) -> np.ndarray:
     """The homography between two sizes of one picture."""
     y, x = to_shape[0] / from_shape[0], to_shape[1] / from_shape[1]

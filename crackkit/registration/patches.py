@@ -6,18 +6,21 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from crackkit.imaging.sampling import resized
 from crackkit.registration.features import FULL_CONTRAST
 
 PATCH_PX = 22
 REACH_PX = 5
 WINDOW_PX = PATCH_PX + 2 * REACH_PX
+LEAST_TIES = 10
 
 _LEAST_CORRELATION = 0.4  # unrelated patches reach about 0.3 somewhere within reach
 _BLANK_CONTRAST = 0.17 * FULL_CONTRAST
+_BLACK_LEVEL = 12
 _PROBE_PX = 40
 _PROBE_REACH_PX = 108
 _PEAK_PX = 4
-_LEAST_LEAD = 0.12
+_LEADS, _LEAD_PER_MISFIT = (0.03, 0.12), 2
 
 
 class Patches(NamedTuple):
@@ -34,6 +37,13 @@ class Patches(NamedTuple):
     blank: np.ndarray
 
 
+def reduced(picture: np.ndarray, factor: float) -> np.ndarray:
+    """A picture that many times smaller, or itself if that is hardly smaller."""
+    if factor < 1.2:
+        return picture
+    return resized(picture, *(max(round(side / factor), 1) for side in picture.shape), average=True)
+
+
 def fine_detail(texture: np.ndarray) -> np.ndarray:
     """The band of a texture that two photos share though their zooms differ, about zero."""
     levels = texture.astype(np.float32)
@@ -43,6 +53,13 @@ def fine_detail(texture: np.ndarray) -> np.ndarray:
 def windows_at(picture: np.ndarray, corners_xy: np.ndarray) -> np.ndarray:
     """(n, WINDOW_PX, WINDOW_PX), from these whole top left corners."""
     return sliding_window_view(picture, (WINDOW_PX, WINDOW_PX))[corners_xy[:, 1], corners_xy[:, 0]]
+
+
+def are_usable(texture: np.ndarray, corners_xy: np.ndarray) -> np.ndarray:
+    """Whether the window at each corner is clear of the black that marks what is not usable."""
+    if not len(corners_xy):
+        return np.empty(0, bool)
+    return windows_at(cv2.blur(texture, (9, 9)), corners_xy).min(axis=(1, 2)) > _BLACK_LEVEL
 
 
 def compare_patches(fixed: np.ndarray, other: np.ndarray) -> Patches:
@@ -91,7 +108,9 @@ def is_distinct(fixed: np.ndarray, other: np.ndarray, at_xy: np.ndarray) -> bool
     peak = scores[max(y - _PEAK_PX, 0) : y + _PEAK_PX + 1, max(x - _PEAK_PX, 0) : x + _PEAK_PX + 1]
     own = peak.max()
     peak[:] = 0
-    return bool(own > scores.max() + _LEAST_LEAD)
+    rival = scores.max()
+    # Where strong joints make every fit good, what is left unexplained tells them apart.
+    return bool(own - rival > np.clip(_LEAD_PER_MISFIT * (1 - own), *_LEADS))
 
 
 def _vertex(before: np.ndarray, peak: np.ndarray, after: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from crackkit.imaging.outlines import trace_outlines
+from crackkit.io.names import some_of
 from crackkit.outputs.colours import WidthClasses
 from crackkit.outputs.page import figure
 from crackkit.outputs.settings import OutputSettings
@@ -27,7 +28,6 @@ PAGE_ROWS = 50
 
 _USUAL_CATEGORIES = "crack", "spalling", "rebar", "corrosion", "pothole"
 _HISTORY_ROWS = 30
-_VIEWS_NAMED = 4
 _DONE = {
     "accept": "Accepted",
     "reject": "Rejected",
@@ -267,10 +267,9 @@ def _other_views(folder: ResultFolder, image: ImageResult, defect: Defect) -> li
         return []
     rows = folder.database.overlaps.rows_of(defect.unique_id, image.overlap_group)
     others = [row_name(*row) for row in sorted(rows) if row[0] != image.image]
-    more = f" and {len(others) - _VIEWS_NAMED} more" * (len(others) > _VIEWS_NAMED)
     return [
         ("Counted here", counted_here(defect, image.unit)),
-        ("Also seen as", ", ".join(others[:_VIEWS_NAMED]) + more),
+        ("Also seen as", some_of(others)),
     ]
 
 

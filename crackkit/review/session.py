@@ -22,6 +22,8 @@ from crackkit.workflows.image_edit import ImageEdit
 from crackkit.workflows.open_survey import prepare_survey
 from crackkit.workflows.report import report
 
+_ROAD_PICTURES = "top-views", "frames"  # which road.html shows
+
 
 class ReviewSession(SurveyEditor):
     """The folder is held only for the length of a request, so other commands can use it too.
@@ -83,7 +85,8 @@ class ReviewSession(SurveyEditor):
         with suppress(ValueError, OSError):
             path = Path(os.path.realpath(self.folder / inner_path))
             top, *_ = path.relative_to(os.path.realpath(self.folder)).parts
-            if top in outputs_of(read_run(self.folder)) and path.is_file():
+            run = read_run(self.folder)
+            if top in (*outputs_of(run), *_ROAD_PICTURES * ("road" in run)) and path.is_file():
                 return path
         return None
 

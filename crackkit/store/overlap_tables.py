@@ -81,6 +81,11 @@ class OverlapTables:
         cells = map(json.dumps, (first, second, registration.described()))
         self._sql.execute("REPLACE INTO overlaps VALUES (?, ?, ?)", tuple(cells))
 
+    def remove_overlap(self, first: str, second: str) -> None:
+        """Take back `add_overlap`."""
+        cells = json.dumps(first), json.dumps(second)
+        self._sql.execute("DELETE FROM overlaps WHERE first = ? AND second = ?", cells)
+
     def partners(self, name: str) -> set[str]:
         """The photos that are registered with this one."""
         query = "SELECT second FROM overlaps WHERE first = ?1 UNION "

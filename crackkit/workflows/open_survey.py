@@ -4,7 +4,7 @@ from pathlib import Path
 
 from crackkit.batch.inputs import Paths, find_inputs
 from crackkit.errors import CrackkitError
-from crackkit.io.read import IMAGE_SUFFIXES
+from crackkit.io.read import INSPECTED_SUFFIXES
 from crackkit.outputs.settings import LABEL_OUTPUTS, OutputSettings
 from crackkit.outputs.sized import size_image
 from crackkit.outputs.survey import image_results
@@ -47,7 +47,7 @@ def prepare_survey(folder: ResultFolder, photos: Paths | None) -> None:
         raise CrackkitError(f"{folder.path} is from `{command}`, which outlines no defects.")
     if photos is not None:
         folder.require_writable()
-        relocate(folder.database, find_inputs(photos, IMAGE_SUFFIXES))
+        relocate(folder.database, find_inputs(photos, INSPECTED_SUFFIXES))
         folder.database.commit()
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from crackkit.batch.inputs import Paths, find_inputs
 from crackkit.errors import CrackkitError
-from crackkit.io.read import IMAGE_SUFFIXES, read_photo
+from crackkit.io.read import INSPECTED_SUFFIXES, read_photo
 from crackkit.measure.masks import require_countable
 from crackkit.outputs.details import (
     DETAILS_FILE,
@@ -102,7 +102,7 @@ def report(
         if not opened.run.get("finished"):
             raise CrackkitError(f"The run in {folder} is unfinished. Run its command again first.")
         if photos is not None:
-            relocate(opened.database, find_inputs(photos, IMAGE_SUFFIXES))
+            relocate(opened.database, find_inputs(photos, INSPECTED_SUFFIXES))
         if not is_survey(opened.run):
             _report_tiles(opened, is_plain=not (chosen or labels or details or pdf or dxf))
             return None
@@ -119,7 +119,12 @@ def report(
         formats = [
             n for n, top in LABEL_OUTPUTS.items() if top in own and (opened.path / top).exists()
         ]
-        return write_survey(opened, {*labels, *formats}, checks_files=True, dxf=dxf, pdf=pdf)
+        totals = write_survey(opened, {*labels, *formats}, checks_files=True, dxf=dxf, pdf=pdf)
+        if "road" in opened.run:
+            from crackkit.roads.outputs import write_road
+
+            write_road(opened)
+        return totals
 
 
 def _checked_details(
