@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from crackkit.registration.matching import attempt
 from crackkit.registration.verification import Attempt
 from crackkit.store.database import Database
 from crackkit.store.overlap_tables import OverlapTables, Placing
+from crackkit.video.frames import Frame
 
 _CANDIDATES = 8
 # A card that is in every photo makes them all candidates, so a photo gets only so many tries.
@@ -28,8 +29,11 @@ _MOST_THREADS = 4
 _Pair = tuple[str, str]
 
 
-def find_overlaps(database: Database) -> None:
-    """Register the photos that are new with their neighbours, and store the groups that form."""
+def find_overlaps(database: Database, frames: Sequence[Frame] = ()) -> None:
+    """Register the photos that are new with their neighbours, and store the groups that form.
+
+    `frames` says which of them come from videos, in their order.
+    """
     tables, entries = database.overlaps, database.entries()
     are_searched = tables.are_searched()
     if all(are_searched.values()):
@@ -41,15 +45,24 @@ def find_overlaps(database: Database) -> None:
             same = Registration.of_copies(database.facts(original).shape)
             tables.add_overlap(original, entry.name, same)
     new = {name for name in originals.values() if not are_searched[name]}
+    shifts = {
+        (a.name, b.name): b.shift for a, b in pairwise(frames) if a.video and a.video == b.video
+    }
     if len(originals) > 1:
         for block in blocks([database.facts(name) for name in originals.values()]):
             if not new.isdisjoint(block.around):
-                _search(tables, block, new)
+                _search(tables, block, new, shifts)
     tables.mark_searched()
     _group(database, [entry.name for entry in entries])
 
 
-def _search(tables: OverlapTables, block: Block, new: Collection[str]) -> None:
+def _search(
+    tables: OverlapTables,
+    block: Block,
+    new: Collection[str],
+    shifts: Mapping[_Pair, tuple[float, float] | None],
+) -> None:
+    """`shifts` has the `Frame.shift` of each two frames that follow each other in a video."""
     features = {name: own for name in block.around if (own := tables.features(name))}
     index, names = Index(features.values()), list(features)
     things: dict[str, list[np.ndarray]] = defaultdict(list)  # the ties on each that a photo shows
@@ -57,7 +70,13 @@ def _search(tables: OverlapTables, block: Block, new: Collection[str]) -> None:
 
     def tried(pair: _Pair) -> Attempt:
         # Copies, so that the decoded textures do not pile up.
-        return attempt(replace(features[pair[0]]), replace(features[pair[1]]))
+        first, second = (replace(features[name]) for name in pair)
+        outcome = attempt(first, second)
+        if (shift := shifts.get(pair)) and not isinstance(outcome.result, Registration):
+            guess = np.eye(3)
+            guess[:2, 2] = np.multiply(shift, first.shape[::-1])
+            return attempt(first, second, guess, is_tracked=True)
+        return outcome
 
     def likely(name: str) -> list[tuple[int, str, str]]:
         found = index.likely(features[name], _CANDIDATES, before=names.index(name))
@@ -76,7 +95,10 @@ def _search(tables: OverlapTables, block: Block, new: Collection[str]) -> None:
     with ThreadPoolExecutor(min(core_count(), _MOST_THREADS)) as pool:
         for pair, outcome in zip(pairs, pool.map(tried, pairs), strict=True):
             keep(pair, outcome)
-        candidates = sorted(chain.from_iterable(pool.map(likely, block.names)), reverse=True)
+        # A frame that fits neither neighbour, as when it looks along a road, shows no plane.
+        frames = {pair[1] for pair in block.pairs if pair in shifts}
+        asked = [name for name in block.names if name not in frames or tables.partners(name)]
+        candidates = sorted(chain.from_iterable(pool.map(likely, asked)), reverse=True)
     failures = Counter[str]()
     for votes, name, other in candidates:
         is_due = (name in new or other in new) and (other, name) not in block.pairs
@@ -86,7 +108,8 @@ def _search(tables: OverlapTables, block: Block, new: Collection[str]) -> None:
         if _circle(tables, name).isdisjoint(_circle(tables, other)):
             failures[name] += not keep((other, name), tried((other, name)))
     for (first, second), link in joined.items():
-        if _rests_on(link, things[first]) or _rests_on(link.inverse(), things[second]):
+        is_doubted = _rests_on(link, things[first]) or _rests_on(link.inverse(), things[second])
+        if is_doubted and (first, second) not in shifts:
             tables.remove_overlap(first, second)
 
 

@@ -35,8 +35,18 @@ def register(
     return attempt(first, second, guess).result
 
 
-def attempt(first: Features, second: Features, guess: np.ndarray | None = None) -> Attempt:
-    """As `register`, with the things that were met on the way."""
+def attempt(
+    first: Features, second: Features, guess: np.ndarray | None = None, *, is_tracked: bool = False
+) -> Attempt:
+    """As `register`, with the things that were met on the way.
+
+    Args:
+        first: From `extract_features`.
+        second: Likewise.
+        guess: As for `register`.
+        is_tracked: Whether the guess comes from following a video from one to the other. That
+            rules out a card and a repeat, so a few ties will do.
+    """
     if min(len(first.keypoints), len(second.keypoints)) < _LEAST_KEYPOINTS:
         return Attempt(Refusal.PLAIN)
     proposals = _proposals(first, second)
@@ -45,7 +55,7 @@ def attempt(first: Features, second: Features, guess: np.ndarray | None = None) 
         proposals = iter([stretch(second.shape, second.texture.shape) @ guess @ to_first])
     refusals, things = [Refusal.NO_MATCH], list[Registration]()
     for proposal in proposals:
-        result, its_things = verify(first.texture, second.texture, proposal)
+        result, its_things = verify(first.texture, second.texture, proposal, is_tracked)
         things += [thing.at_sizes(first.shape, second.shape) for thing in its_things]
         if isinstance(result, Registration):
             return Attempt(result.at_sizes(first.shape, second.shape), things)

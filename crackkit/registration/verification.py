@@ -33,7 +33,7 @@ from crackkit.registration.patches import (
 )
 
 _MOST_ZOOM = 5
-_ROUNDS = 5
+_ROUNDS, _LEAST_GROWTH = 5, 1.1
 _PATCHES = 80
 _RELIEF_PX = 4  # how far lens and relief may move a tie off the homography
 _LEAST_AGREEMENT = 0.6
@@ -64,7 +64,9 @@ class Attempt(NamedTuple):
     things: Sequence[Registration] = ()
 
 
-def verify(first: np.ndarray, second: np.ndarray, proposal: np.ndarray) -> Attempt:
+def verify(
+    first: np.ndarray, second: np.ndarray, proposal: np.ndarray, is_tracked: bool
+) -> Attempt:
     """Check and improve a homography between two textures, in the pixels of the coarser one."""
     grid_xy = points_over(first.shape, 24)
     shown_xy = grid_xy[are_inside(projected(proposal, grid_xy), second.shape)]
@@ -74,13 +76,15 @@ def verify(first: np.ndarray, second: np.ndarray, proposal: np.ndarray) -> Attem
     if not 1 / _MOST_ZOOM < zoom.min() <= zoom.max() < _MOST_ZOOM:
         return Attempt(Refusal.NO_MATCH)
     if (usual := float(np.median(zoom))) >= 1:
-        return _tied(first, second, proposal, usual)
-    back, things = _tied(second, first, np.linalg.inv(proposal), 1 / usual)
+        return _tied(first, second, proposal, usual, is_tracked)
+    back, things = _tied(second, first, np.linalg.inv(proposal), 1 / usual, is_tracked)
     result = back.inverse() if isinstance(back, Registration) else back
     return Attempt(result, [thing.inverse() for thing in things])
 
 
-def _tied(coarse: np.ndarray, fine: np.ndarray, homography: np.ndarray, zoom: float) -> Attempt:
+def _tied(
+    coarse: np.ndarray, fine: np.ndarray, homography: np.ndarray, zoom: float, is_tracked: bool
+) -> Attempt:
     """Fit the homography to patches, which match further and further out as it improves."""
     fixed, smaller = fine_detail(coarse), reduced(fine, zoom)
     to_smaller, matched = stretch(fine.shape, smaller.shape), 0
@@ -106,7 +110,7 @@ def _tied(coarse: np.ndarray, fine: np.ndarray, homography: np.ndarray, zoom: fl
         fitted_xy = projected(homography, middles_xy)
         agree = patches.match & (np.hypot(*(fitted_xy - found_xy).T) < _RELIEF_PX * zoom)
         moved_px = np.hypot(*(fitted_xy - projected(before, middles_xy)).T).max() / zoom
-        if moved_px < TIE_PX or agree.sum() <= matched:
+        if moved_px < TIE_PX or agree.sum() <= _LEAST_GROWTH * matched:
             break
         matched = agree.sum()
 
@@ -115,6 +119,8 @@ def _tied(coarse: np.ndarray, fine: np.ndarray, homography: np.ndarray, zoom: fl
     agreement = float(agree.sum() / (agree | ~patches.blank).sum())
     shapes = (coarse.shape[0], coarse.shape[1]), (fine.shape[0], fine.shape[1])
     tied = Registration(homography, *shapes, middles_xy[agree], found_xy[agree], agreement)
+    if is_tracked:
+        return Attempt(Refusal.SMALL_OVERLAP if is_line(tied.first_xy) else tied)
     is_most = agreement >= _LEAST_AGREEMENT and agree.mean() >= _LEAST_COVER
     if not (is_most and _reaches_the_edges(corners_xy, patches.match)):
         is_solid = agree[are_within(middles_xy, tied.first_xy)].mean() > _LEAST_SOLIDITY
@@ -125,12 +131,12 @@ def _tied(coarse: np.ndarray, fine: np.ndarray, homography: np.ndarray, zoom: fl
 
 
 def _reaches_the_edges(corners_xy: np.ndarray, match: np.ndarray) -> bool:
-    """Whether most patches match along three of the overlap's sides. The fourth may be sky."""
+    """Whether half the patches match along three of the overlap's sides. The fourth may be sky."""
     x, y = (np.unique(axis, return_inverse=True)[1] + 1 for axis in corners_xy.T)
     is_patch = np.zeros((y.max() + 2, x.max() + 2), bool)
     is_patch[y, x] = True
     sides = (~is_patch[y + down, x + right] for down, right in ((0, 1), (0, -1), (1, 0), (-1, 0)))
-    return sum(match[side].mean() > 0.5 for side in sides) >= 3
+    return sum(match[side].mean() >= 0.5 for side in sides) >= 3
 
 
 def _patch_corners(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from crackkit.batch.frame_tables import stored_frames
 from crackkit.batch.runner import Batch, run_batch
 from crackkit.outputs.survey import image_results, write_survey
 from crackkit.overlaps.counting import count_once
@@ -31,7 +32,7 @@ def survey_of(folder: ResultFolder, labels: Collection[str] = ()) -> Survey:
 def totals_of(folder: ResultFolder, labels: Collection[str] = ()) -> Totals:
     """Find which photos overlap, and write the outputs."""
     if "road" not in folder.run:  # whose top views only abut
-        find_overlaps(folder.database)
+        find_overlaps(folder.database, stored_frames(folder))
     if folder.run["settings"]["scale"]:
         count_once(folder)
         _fail_the_unscaled(folder)
@@ -51,4 +52,4 @@ def _fail_the_unscaled(folder: ResultFolder) -> None:
     for entry, failure in list(unscaled(database)):
         database.add(database.position(entry.name), replace(entry, error=failure), None)
         folder.files.remove(folder.files.of(entry.name))
-    find_overlaps(database)  # among those that are left
+    find_overlaps(database, stored_frames(folder))  # among those that are left
