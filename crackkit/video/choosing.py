@@ -72,7 +72,7 @@ class Look:
     @cached_property
     def sharpness(self) -> float:
         """Comparable among frames of nearly one view. Blur in either direction lowers it."""
-        grey = self.frame.grey()
+        grey = self.frame.luma()
         height, width = grey.shape
         middle = grey[height // 4 : -(height // 8) or None, width // 6 : -(width // 6) or None]
         # Differences across two pixels, which heed edges more than noise.

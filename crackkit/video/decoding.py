@@ -18,6 +18,7 @@ from crackkit.errors import CrackkitError
 from crackkit.video.frames import timecode
 
 MAX_FRAME_MEGAPIXELS = 140  # 16K has 133
+_8_BIT_LUMA = "yuv420p", "yuvj420p"
 _MOST_THREADS = 4  # each holds frames of its own
 _SHORTFALL_S = 1.0  # by which a whole file's pictures may end before its stated length
 _RUN_UP_S = 1.0  # since the frames next to a key frame may be predicted from earlier ones
@@ -55,6 +56,14 @@ class VideoFrame:
         """The picture as (height, width) uint8, reduced if it is longer than `longer_side_px`."""
         longest = max(self.shape)
         return self._converted("gray", min(longer_side_px or longest, longest) / longest)
+
+    def luma(self) -> np.ndarray:
+        """As `grey`, but as a rule not copied: its levels and its pixels' shape are the file's."""
+        if self._decoded.format.name not in _8_BIT_LUMA or self._decoded.interlaced_frame:
+            return self.grey()
+        plane = self._decoded.planes[0]
+        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
+        return np.rot90(rows[:, : plane.width], self._quarter_turns)
 
     def _converted(self, pixel_format: str, scale: float) -> np.ndarray:
         height, width = (max(round(side * scale), 1) for side in self._stored_shape)

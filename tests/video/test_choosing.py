@@ -110,7 +110,7 @@ def test_a_drive_is_spaced_by_distance_and_a_stop_in_traffic_adds_nothing(choose
     kept = choose(views)
     assert sum(41 < k < 80 for k in kept) <= 1
     # The road is in view from 3.9 m on, so not even its nearest part grows by half in under 1.3 m.
-    assert 0.75 * 1.3 < np.diff(metres[kept])[:-1].min()
+    assert np.diff(metres[kept])[:-1].min() > 0.75 * 1.3
     assert np.diff(metres[kept]).max() < 4
 
 

@@ -32,6 +32,8 @@ def test_a_frame_is_upright_and_has_its_colours(tmp_path, rotation, shape, corne
     (frame,) = read_frames(write_video(tmp_path / "a.mov", [stored], rotation=rotation))
     assert frame.shape == frame.grey().shape == shape
     assert frame.rgb()[corner].tolist() == approx([220, 30, 30], abs=5)
+    assert frame.luma().shape == shape
+    assert frame.luma()[corner] == approx(16 + 87 * 219 / 255, abs=5)
     assert frame.grey(32).shape == (shape[0] // 2, shape[1] // 2)
     assert frame.grey(32)[corner] == approx(87, abs=5)
 
