@@ -11,9 +11,9 @@ from trials import Trial, arguments, run_trials
 from crackkit.data.augmentation import sound_square
 from crackkit.data.datasets import load_dataset
 from crackkit.data.mapper import label_map, read_labelled_photo
+from crackkit.data.noisy_mapper import noisy_copy
 from crackkit.formats.coco import write_coco
 from crackkit.io.write import write_jpeg
-from crackkit.modeling.meta_arch.denoiser import noisy_copy
 
 REAL = ("pothole", "corrosion")
 MADE = Path("datasets/segment_decide")

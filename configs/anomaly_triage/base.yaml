@@ -1,4 +1,5 @@
 # Give DATASETS.TRAIN.
+_BASE_: ../base.yaml
 VERSION: 2
 INPUT:
   TILES:

@@ -10,5 +10,5 @@ SOLVER:
   LR_SCHEDULER_NAME: WarmupCosineLR
   IMS_PER_BATCH: 16
   MAX_ITER: 8000
-  MAX_MINUTES: 30
+  MAX_MINUTES: 30.0
 OUTPUT_DIR: output/triage/cpu-autoencoder

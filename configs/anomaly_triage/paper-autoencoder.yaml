@@ -3,9 +3,9 @@ VERSION: 2
 MODEL:
   META_ARCHITECTURE: AutoencoderScorer
   ANOMALY:
-    SOUND_SHARE: 0  # scores are the squared errors themselves
-    GLOBAL_PERCENTILE: 99
-    LOCAL_PERCENTILE: 99
+    SOUND_SHARE: 0.0  # scores are the squared errors themselves
+    GLOBAL_PERCENTILE: 99.0
+    LOCAL_PERCENTILE: 99.0
     ALPHA: 0.5
     LOCAL_MAY_RAISE: true
 INPUT:

@@ -1,4 +1,5 @@
 # Give DATASETS.TRAIN. Keep the photos for `crackkit calibrate` out of it and out of DATASETS.TEST.
+_BASE_: ../base.yaml
 VERSION: 2
 MODEL:
   META_ARCHITECTURE: TileClassifier

@@ -24,5 +24,5 @@ SOLVER:
   WARMUP_ITERS: 100
   WEIGHT_DECAY: 0.05
   MAX_ITER: 3000
-  MAX_MINUTES: 30
+  MAX_MINUTES: 30.0
 OUTPUT_DIR: output/screening/cpu-mobilenet

@@ -14,5 +14,5 @@ SOLVER:
   BASE_LR: 0.0005
   WARMUP_ITERS: 10
   MAX_ITER: 3000
-  MAX_MINUTES: 30
+  MAX_MINUTES: 30.0
 OUTPUT_DIR: output/screening/cpu-resnet50

@@ -7,6 +7,7 @@ from typing import Any
 
 import crackkit
 from crackkit.cli.config_arguments import add_config_arguments
+from crackkit.cli.score_table import print_scores
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--eval-only", action="store_true", help="score MODEL.WEIGHTS; do not train"
     )
     parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
+    parser.add_argument("--json", action="store_true", help="print every score, as JSON")
     launch = parser.add_argument_group("several GPUs and machines, as in Detectron2")
     launch.add_argument("--num-gpus", type=int, default=1, metavar="N", help="on each machine")
     launch.add_argument("--num-machines", type=int, default=1, metavar="N")
@@ -39,7 +41,10 @@ def run(args: Namespace) -> int:
             machine_rank=args.machine_rank,
             dist_url=args.dist_url,
         )
-    print(json.dumps(_rounded(scores), indent=2))
+    if args.json:
+        print(json.dumps(_rounded(scores), indent=2))
+    else:
+        print_scores(scores)
     return 0
 
 

@@ -32,8 +32,15 @@ def load_dataset(
     records = _registered(name)
     if not records:
         raise CrackkitError(f"{name} lists no images. Add some, or take it out of DATASETS.")
+    own_names = _class_names(name)
+    if "annotations" not in records[0]:
+        if own_names != list(class_names):
+            raise CrackkitError(
+                f"{name} has label images of {own_names}, after the background, but the model has "
+                f"{list(class_names)}. Give MODEL.CLASS_NAMES the same ones in the same order."
+            )
+        return [record | {"annotations": []} for record in records]
     # By name, because ids differ from file to file.
-    own_names = MetadataCatalog.get(name).thing_classes
     class_index = {class_name: index for index, class_name in enumerate(class_names)}
 
     def renumbered(fields: Record) -> Record:
@@ -58,8 +65,14 @@ def dataset_class_names(names: Sequence[str]) -> list[str]:
     found: list[str] = []
     for name in names:
         _registered(name)
-        found += MetadataCatalog.get(name).thing_classes
+        found += _class_names(name)
     return list(dict.fromkeys(found))
+
+
+def _class_names(name: str) -> list[str]:
+    """A set of label images has `stuff_classes` instead, of which the first is the background."""
+    metadata = MetadataCatalog.get(name)
+    return list(metadata.get("thing_classes", metadata.get("stuff_classes", [])[1:]))
 
 
 def _registered(name: str) -> list[Record]:

@@ -2,12 +2,17 @@
 
 import random
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
 from detectron2.config import CfgNode
-from detectron2.data import ToIterableDataset, build_batch_data_loader, build_detection_test_loader
+from detectron2.data import (
+    ToIterableDataset,
+    build_batch_data_loader,
+    build_detection_test_loader,
+    build_detection_train_loader,
+)
 from detectron2.data.samplers import RepeatFactorTrainingSampler
 from torch.utils.data import IterableDataset
 
@@ -16,15 +21,68 @@ from crackkit.data.datasets import Record, load_dataset
 from crackkit.data.mapper import DenseMapper
 from crackkit.errors import CrackkitError
 
+Mapper = Callable[[Record], Record]
+
 _PHOTOS_MIXED = 8
 _BLEND_PARTNERS = 200
 
 
 def build_train_loader(cfg: CfgNode, mapper: DenseMapper) -> Iterable[list[Record]]:
     """An endless stream of batches that draws on each dataset by its share."""
+    records, weights = _weighted_records(cfg)
+    # A photo that gives several crops at one reading is read that much less often.
+    weights = weights / torch.tensor([mapper.crop_count(record) for record in records])
+    sampler = RepeatFactorTrainingSampler(weights / weights.mean())
+    loader = build_batch_data_loader(
+        _MixedCrops(records, sampler, mapper, cfg.INPUT.BLEND_SHARE),
+        None,
+        cfg.SOLVER.IMS_PER_BATCH,
+        num_workers=cfg.DATALOADER.NUM_WORKERS,
+        collate_fn=_by_field,
+    )
+    return map(by_example, loader)
+
+
+def build_photo_loader(
+    cfg: CfgNode, mapper: Mapper, *, with_boxes: bool = False
+) -> Iterable[list[Record]]:
+    """As `build_train_loader`, but Detectron2's own batches of one example for each photo.
+
+    Args:
+        cfg: Names the datasets.
+        mapper: Makes an example of a record.
+        with_boxes: Whether annotations may have only a box.
+    """
+    records, weights = _weighted_records(cfg, with_boxes=with_boxes)
+    sampler = RepeatFactorTrainingSampler(weights / weights.mean())
+    return build_detection_train_loader(cfg, dataset=records, mapper=mapper, sampler=sampler)
+
+
+def by_example(fields: dict[str, Any]) -> list[Record]:
+    return [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
+
+
+def build_test_loader(
+    cfg: CfgNode, name: str, mapper: Mapper, *, with_boxes: bool = False
+) -> Iterable[list[Record]]:
+    """The photos of the dataset `name` one by one, as `mapper` gives them."""
+    return build_detection_test_loader(
+        load_dataset(name, cfg.MODEL.CLASS_NAMES, with_boxes=with_boxes),
+        mapper=mapper,
+        num_workers=0,
+    )
+
+
+def _weighted_records(
+    cfg: CfgNode, *, with_boxes: bool = False
+) -> tuple[list[Record], torch.Tensor]:
+    """The records of `DATASETS.TRAIN`, and how often each is to be drawn."""
     if not cfg.DATASETS.TRAIN:
         raise CrackkitError("DATASETS.TRAIN is empty. Name a folder from `crackkit convert` there.")
-    datasets = [load_dataset(name, cfg.MODEL.CLASS_NAMES) for name in cfg.DATASETS.TRAIN]
+    datasets = [
+        load_dataset(name, cfg.MODEL.CLASS_NAMES, with_boxes=with_boxes)
+        for name in cfg.DATASETS.TRAIN
+    ]
     for name, records in zip(cfg.DATASETS.TRAIN, datasets, strict=True):
         if any("class_name" in record for record in records):
             raise CrackkitError(
@@ -46,27 +104,7 @@ def build_train_loader(cfg: CfgNode, mapper: DenseMapper) -> Iterable[list[Recor
     weights = (shares / sizes).repeat_interleave(sizes)
     if cfg.DATALOADER.BALANCE_CLASSES:
         weights = _balanced(records, weights)
-    # A photo that gives several crops at one reading is read that much less often.
-    weights = weights / torch.tensor([mapper.crop_count(record) for record in records])
-    sampler = RepeatFactorTrainingSampler(weights / weights.mean())
-    loader = build_batch_data_loader(
-        _MixedCrops(records, sampler, mapper, cfg.INPUT.BLEND_SHARE),
-        None,
-        cfg.SOLVER.IMS_PER_BATCH,
-        num_workers=cfg.DATALOADER.NUM_WORKERS,
-        collate_fn=_by_field,
-    )
-    return map(by_example, loader)
-
-
-def by_example(fields: dict[str, Any]) -> list[Record]:
-    return [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
-
-
-def build_test_loader(cfg: CfgNode, name: str, mapper: DenseMapper) -> Iterable[list[Record]]:
-    return build_detection_test_loader(
-        load_dataset(name, cfg.MODEL.CLASS_NAMES), mapper=mapper, num_workers=0
-    )
+    return records, weights
 
 
 def _balanced(records: list[Record], weights: torch.Tensor) -> torch.Tensor:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from detectron2.config import CfgNode, configurable
 from detectron2.data.transforms import AugInput, Augmentation, AugmentationList, Transform
+from PIL import Image
 
 from crackkit.data.augmentation import RandomCamera, RandomDefectCrop, RandomNoise
 from crackkit.data.datasets import Record
@@ -97,11 +98,14 @@ def read_labelled_photo(record: Record) -> np.ndarray:
 
 def label_map(record: Record) -> np.ndarray:
     """The annotations of a `record` as (height, width) uint8, with crowds as `IGNORED`."""
+    if "sem_seg_file_name" in record:
+        return np.array(Image.open(record["sem_seg_file_name"]), np.uint8)
     shape = record["height"], record["width"]
     outlines: dict[int, list[Any]] = {IGNORED: []}  # first, so that a defect drawn over it counts
     for annotation in record["annotations"]:
         label = IGNORED if annotation.get("iscrowd") else annotation["category_id"] + 1
-        outlines.setdefault(label, []).append(annotation["segmentation"])
+        if outline := annotation.get("segmentation"):  # a detector's labels may be boxes
+            outlines.setdefault(label, []).append(outline)
     labels = np.zeros(shape, np.uint8, order="F")  # the order that RLE decodes to
     for label, segmentations in outlines.items():
         if segmentations:

@@ -20,7 +20,7 @@ from crackkit.screening.tile_labels import SOUND, UNCLEAR, LabelledPhoto
 
 @dataclass(frozen=True)
 class Cutting:
-    """`INPUT.TILES` in `engine/tasks/tile_task.py` explains each field."""
+    """`INPUT.TILES` in `config/defaults.py` explains each field."""
 
     class_names: tuple[str, ...]
     min_shares: tuple[float, ...]

@@ -8,22 +8,17 @@ from typing import Any
 
 import safetensors.torch
 import torch
-from detectron2.utils.file_io import PathManager
 from fvcore.common.checkpoint import Checkpointer
 from safetensors import SafetensorError, safe_open
 from timm.models import load_state_dict_from_hf
 from torch import Tensor, nn
 
+from crackkit.config.files import SHIPPED_WEIGHTS, checkpoint_path
 from crackkit.errors import CrackkitError
 from crackkit.io.files import replacing
 from crackkit.modeling.backbone.imagenet import from_timm
-from crackkit.weights import WEIGHTS_DIR
 
-_SHIPPED = "crackkit://"
 _IMAGENET = "timm://"
-
-# iopath's telemetry has nowhere to go, and says so with a traceback at each first use.
-PathManager.set_logging(False)
 
 
 class StrictCheckpointer(Checkpointer):
@@ -169,12 +164,6 @@ def starts_from_checkpoint(source: str) -> bool:
     return bool(source) and not source.startswith(_IMAGENET)
 
 
-def checkpoint_path(source: str) -> Path:
-    """The file that `source` names. `crackkit://NAME` is among the shipped weights."""
-    shipped = source.startswith(_SHIPPED)
-    return WEIGHTS_DIR / source.removeprefix(_SHIPPED) if shipped else Path(source)
-
-
 def read_checkpoint(source: str) -> dict[str, Any]:
     """Read a checkpoint without running any code in it.
 
@@ -215,5 +204,5 @@ def _imagenet_weights(name: str) -> dict[str, Tensor]:
     except (RuntimeError, OSError, ValueError) as error:
         raise CrackkitError(
             f"timm could not fetch the weights {name!r} from huggingface.co ({error}). Check the "
-            f"name and the connection, or set MODEL.WEIGHTS {_SHIPPED}cracknet.safetensors."
+            f"name and the connection, or set MODEL.WEIGHTS {SHIPPED_WEIGHTS}."
         ) from error

@@ -10,43 +10,68 @@ import torch
 import yaml
 from detectron2.config import CfgNode, get_cfg
 
+from crackkit.config import add_crackkit_config
+from crackkit.config.files import CONFIGS_DIR, config_path, shipped_config
 from crackkit.cores import core_count
 from crackkit.engine.checkpoint import starts_from_checkpoint
 from crackkit.engine.config_changes import changed
-from crackkit.engine.defaults import add_crackkit_config
-from crackkit.engine.tasks import task_of
+from crackkit.engine.tasks import TASK_REGISTRY, task_of
 from crackkit.errors import CrackkitError
+
+# For every model, though stock Detectron2 could not use the first two.
+_RUN_SETTINGS = [
+    *("MODEL.DEVICE", "auto", "DATALOADER.NUM_WORKERS", -1),
+    *("INPUT.MASK_FORMAT", "bitmask", "DATALOADER.FILTER_EMPTY_ANNOTATIONS", False),
+]
 
 
 def load_config(path: Path, overrides: Sequence[str] = ()) -> CfgNode:
-    """Return the frozen config: defaults, then the file and its bases, then `KEY VALUE` pairs."""
-    cfg = get_cfg()
-    add_crackkit_config(cfg)
-    try:
-        settings = list(
-            _flattened(_LocalCfgNode.load_yaml_with_base(str(path), allow_unsafe=False))
-        )
-    except (
-        OSError,
-        yaml.YAMLError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        AssertionError,
-    ) as error:
-        raise CrackkitError(f"{path} is not a config in plain YAML: {error}") from error
-    except RecursionError as error:
-        raise CrackkitError(f"{path} has a _BASE_ that leads back to itself.") from error
+    """Return the frozen config: defaults, then the file and its bases, then `KEY VALUE` pairs.
+
+    Args:
+        path: A YAML file. Where there is no `configs/NAME`, it is the shipped one of that name.
+        overrides: Config keys and their values in turn.
+    """
+    settings = _settings_in(config_path(path))
     if len(overrides) % 2:
         raise CrackkitError(f"Overrides come as KEY VALUE pairs, but got: {' '.join(overrides)}")
     if "DATASETS.TRAIN" in overrides[::2]:
         # The file's are for the file's datasets.
-        settings += [("DATASETS.TRAIN_SHARES", ()), ("DATASETS.UNTAUGHT", ())]
-    cfg = changed(changed(cfg, [part for pair in settings for part in pair], str(path)), overrides)
+        settings += ["DATASETS.TRAIN_SHARES", (), "DATASETS.UNTAUGHT", ()]
+
+    def on_top_of(defaults: CfgNode) -> CfgNode:
+        return changed(changed(defaults, settings, str(path)), overrides)
+
+    stock = _stock_defaults()
+    cfg = on_top_of(changed(stock, _settings_in(CONFIGS_DIR / "base.yaml")))
+    # Someone else's config counts on Detectron2's colour order, norms and schedule.
+    if task_of(cfg).keeps_stock_defaults:
+        cfg = on_top_of(stock)
     _check_rules(cfg, path)
     is_trained = starts_from_checkpoint(cfg.MODEL.WEIGHTS) and not cfg.MODEL.FRESH_PARAMETERS
     norms = "MODEL.FREEZE_NORMS", cfg.MODEL.FREEZE_NORMS and is_trained
     return changed(cfg, [*norms, *_device_settings(cfg, path), *_dataset_files(cfg)])
+
+
+def _stock_defaults() -> CfgNode:
+    cfg = get_cfg()
+    add_crackkit_config(cfg)
+    for _, task_type in TASK_REGISTRY:
+        task_type().add_config(cfg)
+    return changed(cfg, _RUN_SETTINGS)
+
+
+def _settings_in(path: Path) -> list[Any]:
+    """The `KEY VALUE` pairs of a file and its bases."""
+    try:
+        tree = _LocalCfgNode.load_yaml_with_base(str(path), allow_unsafe=False)
+        return [part for pair in _flattened(tree) for part in pair]
+    except OSError as error:
+        raise CrackkitError(f"{path}, or a _BASE_ of it, cannot be read: {error}") from error
+    except (yaml.YAMLError, ValueError, TypeError, AttributeError, AssertionError) as error:
+        raise CrackkitError(f"{path} is not a config in plain YAML: {error}") from error
+    except RecursionError as error:
+        raise CrackkitError(f"{path} has a _BASE_ that leads back to itself.") from error
 
 
 def _check_rules(cfg: CfgNode, path: Path) -> None:
@@ -117,6 +142,10 @@ class _LocalCfgNode(CfgNode):
         # Detectron2's own would download a `_BASE_` that is a URL.
         content = Path(filename).read_bytes()
         _refuse_repeats(yaml.compose(content, yaml.SafeLoader))
+        tree = yaml.safe_load(content)
+        if "_BASE_" in tree and not Path(filename).parent.joinpath(tree["_BASE_"]).exists():
+            base = shipped_config(Path(tree["_BASE_"])) or tree["_BASE_"]
+            content = yaml.safe_dump(tree | {"_BASE_": str(base)}).encode()
         return io.BytesIO(content)
 
 

@@ -17,7 +17,9 @@ def changed(cfg: CfgNode, overrides: Sequence[Any], source: str = "The overrides
     cfg.defrost()
     for key, value in zip(overrides[::2], overrides[1::2], strict=True):
         _set(cfg, key, value, source)
-    cfg.MODEL.ROI_HEADS.NUM_CLASSES = len(cfg.MODEL.CLASS_NAMES)
+    if count := len(cfg.MODEL.CLASS_NAMES):
+        cfg.MODEL.ROI_HEADS.NUM_CLASSES = cfg.MODEL.RETINANET.NUM_CLASSES = count
+        cfg.MODEL.SEM_SEG_HEAD.NUM_CLASSES = 1 + count  # with the background
     cfg.freeze()
     return cfg
 

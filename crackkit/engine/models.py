@@ -8,7 +8,8 @@ from typing import Any
 from detectron2.config import CfgNode
 from detectron2.modeling import build_model
 
-from crackkit.engine.checkpoint import StrictCheckpointer, checkpoint_path
+from crackkit.config.files import checkpoint_path, config_path
+from crackkit.engine.checkpoint import StrictCheckpointer
 from crackkit.engine.config import load_config
 from crackkit.engine.fitting import fitted_to_weights
 from crackkit.engine.tasks import task_of
@@ -46,5 +47,5 @@ def load_for_inspection(config_file: str | Path, weights: str | Path) -> Model:
     """
     cfg, path = load_config(Path(config_file)), checkpoint_path(str(weights))
     segmenter = task_of(cfg).segmenter(load_trained_model(cfg, str(weights)))
-    reload = partial(load_for_inspection, Path(config_file).resolve(), path.resolve())
+    reload = partial(load_for_inspection, config_path(Path(config_file)).resolve(), path.resolve())
     return Model(segmenter, path.name, hashlib.sha256(path.read_bytes()).hexdigest(), reload)

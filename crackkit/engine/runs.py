@@ -123,7 +123,7 @@ def _trained(cfg: CfgNode) -> dict[str, Any]:
             *(cfg.MODEL.DEVICE, cfg.OUTPUT_DIR),
         )
     trainer.train()
-    return trainer.results
+    return trainer.validation.results
 
 
 def _check_launch(cfg: CfgNode, num_gpus: int, num_machines: int, dist_url: str) -> None:

@@ -9,26 +9,21 @@ from typing import Any
 import torch
 from detectron2.config import CfgNode
 from detectron2.engine import DefaultTrainer, HookBase, hooks
-from detectron2.evaluation import DatasetEvaluators
-from detectron2.evaluation.testing import flatten_results_dict
 from detectron2.solver import build_optimizer, get_default_optimizer_params
 from detectron2.solver.build import maybe_add_gradient_clipping
-from detectron2.utils import comm
 from detectron2.utils.events import EventWriter, JSONWriter, TensorboardXWriter
 from torch import nn
 
 from crackkit.data.datasets import Record
 from crackkit.engine.architecture import architecture_of
-from crackkit.engine.best_model import keep_if_best
 from crackkit.engine.budget import Budget
 from crackkit.engine.checkpoint import StrictCheckpointer
 from crackkit.engine.config_changes import changed
+from crackkit.engine.hooks import Checkpoints, Validation, unknown_metric
 from crackkit.engine.models import build_untrained_model
 from crackkit.engine.tasks import task_of
 from crackkit.engine.teaching import taught
 from crackkit.errors import CrackkitError
-from crackkit.evaluation.samples import SamplePictures
-from crackkit.io.write import write_jpeg
 
 
 class _BudgetSpent(BaseException):
@@ -39,12 +34,12 @@ class Trainer(DefaultTrainer):
     """Detectron2's trainer with crackkit's data, scores and checkpoints."""
 
     def __init__(self, cfg: CfgNode) -> None:
-        metrics = self.build_evaluator(cfg, "").metric_names()
-        if cfg.TEST.BEST_METRIC not in metrics:
-            raise CrackkitError(
-                f"TEST.BEST_METRIC is {cfg.TEST.BEST_METRIC!r}; use one of {metrics}."
-            )
-        self.results: dict[str, Any] = {}
+        metric = cfg.TEST.BEST_METRIC
+        for name in cfg.DATASETS.TEST[:1]:  # fail now, if the evaluator can tell
+            metrics = getattr(self.build_evaluator(cfg, name), "metric_names", list)()
+            if metric and metrics and metric not in metrics:
+                raise unknown_metric(metric, metrics)
+        self.validation = Validation(metric)
         self.budget = Budget(cfg.SOLVER)
         super().__init__(cfg)
 
@@ -57,9 +52,16 @@ class Trainer(DefaultTrainer):
             architecture=architecture_of(self.cfg),
             trainer=weakref.proxy(self),
         )
-        # These two cannot end a run early; `after_step` does their work.
-        replaced = hooks.EvalHook, hooks.PeriodicCheckpointer
-        return [self.budget, *(h for h in super().build_hooks() if not isinstance(h, replaced))]
+        # Detectron2's own two know of no end before SOLVER.MAX_ITER.
+        others = hooks.EvalHook, hooks.PeriodicCheckpointer, hooks.PeriodicWriter
+        stock = super().build_hooks()
+        return [
+            self.budget,
+            *(hook for hook in stock if not isinstance(hook, others)),
+            self.validation,
+            Checkpoints(),
+            *(hook for hook in stock if isinstance(hook, hooks.PeriodicWriter)),
+        ]
 
     def build_writers(self) -> list[EventWriter]:
         out = self.cfg.OUTPUT_DIR
@@ -76,11 +78,6 @@ class Trainer(DefaultTrainer):
         with contextlib.suppress(_BudgetSpent):
             super().train()
 
-    def before_train(self) -> None:
-        super().before_train()
-        if self.cfg.TEST.AT_START and not self.start_iter:
-            self._validate(0)
-
     def run_step(self) -> None:
         device, solver = torch.device(self.cfg.MODEL.DEVICE).type, self.cfg.SOLVER
         # A CUDA graph cannot be recorded while casts are cached.
@@ -93,18 +90,8 @@ class Trainer(DefaultTrainer):
 
     def after_step(self) -> None:
         super().after_step()
-        steps_done = self.iter + 1
-        try:
-            if self.is_finished(steps_done) or _is_due(steps_done, self.cfg.TEST.EVAL_PERIOD):
-                self._validate(steps_done)
-        except Exception:
-            self._save(f"model_{self.iter:07}")  # a broken validation set costs no training
-            raise
-        if self.is_finished(steps_done):
-            self._save("model_final")
+        if self.is_finished(self.iter + 1):
             raise _BudgetSpent
-        if _is_due(steps_done, self.cfg.SOLVER.CHECKPOINT_PERIOD):
-            self._save(f"model_{self.iter:07}")
 
     def state_dict(self) -> dict[str, Any]:
         # Detectron2 0.6 leaves out the inner trainer, and with it the optimiser.
@@ -114,32 +101,9 @@ class Trainer(DefaultTrainer):
         super().load_state_dict(state_dict)
         self._trainer.load_state_dict(state_dict["inner"])
 
-    def _save(self, name: str) -> None:
-        if comm.is_main_process():
-            self.checkpointer.save(name, iteration=self.iter)
-
-    def _validate(self, steps_done: int) -> None:
-        cfg, samples = self.cfg, SamplePictures()
-        if not cfg.DATASETS.TEST:
-            return
-        evaluators = [
-            DatasetEvaluators([self.build_evaluator(cfg, name), samples])
-            for name in cfg.DATASETS.TEST
-        ]
-        self.results, is_best = self.test(cfg, self.model, evaluators), False
-        if comm.is_main_process():
-            self.storage.put_scalars(**flatten_results_dict(self.results), smoothing_hint=False)
-            metric = cfg.TEST.BEST_METRIC
-            is_best = keep_if_best(self.checkpointer, self.results, metric, steps_done - 1)
-            if (sheet := samples.sheet()) is not None:
-                write_jpeg(Path(cfg.OUTPUT_DIR, f"samples/{steps_done:07}.jpg"), sheet)
-                self.storage.put_image("photo, labels, prediction", sheet.transpose(2, 0, 1))
-        is_best = comm.all_gather(is_best)[0]
-        self.budget.stale_validations = 0 if is_best else self.budget.stale_validations + 1
-
     @classmethod
     def build_model(cls, cfg: CfgNode) -> Any:
-        return build_untrained_model(cfg).to(memory_format=torch.channels_last)
+        return build_untrained_model(cfg).to(memory_format=task_of(cfg).memory_format)
 
     @classmethod
     def build_optimizer(cls, cfg: CfgNode, model: nn.Module) -> Any:
@@ -181,7 +145,3 @@ class Trainer(DefaultTrainer):
     @classmethod
     def build_evaluator(cls, cfg: CfgNode, dataset_name: str) -> Any:
         return task_of(cfg).evaluator(cfg, dataset_name)
-
-
-def _is_due(steps_done: int, period: int) -> bool:
-    return period > 0 and steps_done % period == 0

@@ -9,13 +9,13 @@ import numpy as np
 from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 
-from crackkit.datasets.average_precision import AP_NAMES, ImageInstances, coco_ap
+from crackkit.datasets.average_precision import AP_NAMES
 from crackkit.datasets.scores import count_matches, mean_of_known, mean_scores, pooled_scores
 from crackkit.datasets.size_errors import MaskSize, mask_size, size_errors
+from crackkit.evaluation.instance_evaluator import InstanceEvaluator
+from crackkit.evaluation.predictions import predicted_labels
 from crackkit.evaluation.verdicts import verdict_scores
-from crackkit.formats import rle
 from crackkit.structures.category import is_crack
-from crackkit.structures.regions import find_regions
 
 
 @dataclass
@@ -26,11 +26,10 @@ class _Image:
     photo_scores: list[float]
     present: list[bool]
     sizes: list[tuple[MaskSize, MaskSize]] | None = None
-    instances: ImageInstances | None = None
 
 
 class DenseEvaluator(DatasetEvaluator):
-    """Scores findings at native size: `dense` is the mean over classes.
+    """Scores outlines, if the outputs have any, at native size. `dense` is the classes' mean.
 
     Args:
         class_names: The model's classes.
@@ -56,12 +55,14 @@ class DenseEvaluator(DatasetEvaluator):
 
     def reset(self) -> None:
         self._images: list[_Image] = []
+        self._instances = InstanceEvaluator(len(self._class_names))
 
     def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
         classes = list(enumerate(self._class_names, start=1))
         for example, output in zip(inputs, outputs, strict=True):
-            predicted, true = output["labels"], example["sem_seg"].numpy()
-            photo_scores = output["photo_scores"]
+            if (predicted := predicted_labels(output)) is None:
+                continue
+            true, photo_scores = example["sem_seg"].numpy(), output.get("photo_scores")
             if photo_scores is None:
                 photo_scores = [(predicted == k).any() for k, _ in classes]
             image = _Image(
@@ -78,13 +79,14 @@ class DenseEvaluator(DatasetEvaluator):
                     )
                     for k, name in classes
                 ]
-                image.instances = ImageInstances(true.shape, _found(output), example["annotations"])
+                self._instances.process([example], [output])
             self._images.append(image)
 
     def evaluate(self) -> dict[str, dict[str, float]] | None:
         images = [image for part in comm.gather(self._images) for image in part]
-        if not comm.is_main_process():
-            return None
+        coco = self._instances.evaluate() or {}
+        if not images:
+            return {} if comm.is_main_process() else None
         by_class = []
         for k in range(len(self._class_names)):
             counts = [image.counts[k] for image in images]
@@ -98,37 +100,4 @@ class DenseEvaluator(DatasetEvaluator):
         if self._verdicts:
             said, present = [i.photo_scores for i in images], [i.present for i in images]
             results |= verdict_scores(np.array(said), np.array(present), self._class_names)
-        if self._defects:
-            results["coco"] = coco_ap([i.instances for i in images if i.instances], len(by_class))
-        return results
-
-
-def _found(output: dict[str, Any]) -> list[dict[str, Any]]:
-    """A model's instances as COCO annotations or, without any, its connected defects."""
-    if (instances := output.get("instances")) is None:
-        found = []
-        for k, scores in enumerate(output["scores"]):
-            mask = output["labels"] == k + 1
-            regions = find_regions(np.ascontiguousarray(mask.T))  # in the order of `regions_of`
-            sums = regions.total(regions.run_sums(np.ascontiguousarray(scores.T)))
-            found += [
-                {"category_id": k, "segmentation": pixels, "score": float(evidence)}
-                for pixels, evidence in zip(rle.regions_of(mask), sums, strict=True)
-            ]
-        return found
-    instances = instances.to("cpu")
-    return [
-        {
-            "category_id": class_id,
-            "segmentation": rle.from_mask(mask.bool().numpy()),
-            "bbox": [left, top, right - left, bottom - top],
-            "score": score,
-        }
-        for class_id, mask, (left, top, right, bottom), score in zip(
-            instances.pred_classes.tolist(),
-            instances.pred_masks,
-            instances.pred_boxes.tensor.tolist(),
-            instances.scores.tolist(),
-            strict=True,
-        )
-    ]
+        return results | coco

@@ -19,8 +19,9 @@ class PSNREvaluator(DatasetEvaluator):
 
     def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
         for example, output in zip(inputs, outputs, strict=True):
-            clean = example["image"].permute(1, 2, 0).numpy()
-            self._ratios_db.append([cv2.PSNR(clean, output[k]) for k in ("noisy", "denoised")])
+            images = example["clean"], example["image"], output["image"]
+            clean, *others = (image.permute(1, 2, 0).numpy() for image in images)
+            self._ratios_db.append([cv2.PSNR(clean, other) for other in others])
 
     def evaluate(self) -> dict[str, dict[str, float]] | None:
         ratios_db = [image for part in comm.gather(self._ratios_db) for image in part]

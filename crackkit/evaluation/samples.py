@@ -1,13 +1,16 @@
 """A few validation photos beside their labels and the model's prediction."""
 
+from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from detectron2.evaluation import DatasetEvaluator
 
+from crackkit.evaluation.predictions import predicted_labels
 from crackkit.formats.class_colours import class_rgb
 from crackkit.formats.labels import IGNORED
+from crackkit.io.read import read_photo
 
 _PER_DATASET = 3
 _WIDTH_PX = 400
@@ -24,13 +27,11 @@ class SamplePictures(DatasetEvaluator):
 
     def process(self, inputs: list[dict[str, Any]], outputs: list[dict[str, Any]]) -> None:
         for example, output in zip(inputs, outputs, strict=False):
-            if len(self._rows) < self._wanted and "labels" in output and example["sem_seg"].any():
-                rgb = example["image"].permute(1, 2, 0).numpy()
-                maps = (
-                    np.zeros(rgb.shape[:2], np.uint8),
-                    example["sem_seg"].numpy(),
-                    output["labels"],
-                )
+            if len(self._rows) == self._wanted or "sem_seg" not in example:
+                continue
+            true, predicted = example["sem_seg"].numpy(), predicted_labels(output)
+            if true.any() and predicted is not None:
+                rgb, maps = read_photo(Path(example["file_name"])), (0 * true, true, predicted)
                 self._rows.append(np.hstack([_painted(rgb, labels) for labels in maps]))
 
     def sheet(self) -> np.ndarray | None:

@@ -20,7 +20,7 @@ _TEMPERATURE = 2  # brings out which of the sound pixels a teacher finds most li
 
 @dataclass(frozen=True, kw_only=True)
 class DenseLosses:
-    """`MODEL.DENSE` in `engine/defaults.py` explains the weights."""
+    """`MODEL.DENSE` in `config/defaults.py` explains the weights."""
 
     defect_weight: float
     dice_weight: float

@@ -6,12 +6,16 @@ from detectron2.modeling import Backbone
 from crackkit.inference.spec import SegmenterSpec
 
 
-def spec_of(cfg: CfgNode, backbone: Backbone) -> SegmenterSpec:
-    """The classes, tiling and thresholds in `cfg`, with the stride of `backbone`."""
+def spec_of(cfg: CfgNode, backbone: Backbone, class_count: int) -> SegmenterSpec:
+    """The classes, tiling and thresholds in `cfg`, with the stride of `backbone`.
+
+    Without `MODEL.CLASS_NAMES` there are `class_count` numbered classes, or else just cracks.
+    """
+    numbered = [f"class {number}" for number in range(1, class_count + 1)]
     dense = cfg.MODEL.DENSE
     strides = [shape.stride for shape in backbone.output_shape().values()]
     return SegmenterSpec(
-        class_names=tuple(cfg.MODEL.CLASS_NAMES),
+        class_names=tuple(cfg.MODEL.CLASS_NAMES or (numbered if class_count > 1 else ["crack"])),
         stride_px=backbone.size_divisibility or max(strides),  # Detectron2's ResNet states none
         tile_px=dense.TILE_PX,
         margin_px=dense.MARGIN_PX,

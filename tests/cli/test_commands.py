@@ -52,6 +52,7 @@ def test_a_built_wheel_inspects_offline_and_without_torch(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"crackkit"}
         assert "crackkit/weights/cracknet.safetensors" in wheel.namelist()
+        assert "crackkit/model_zoo/configs/cracknet/finetune.yaml" in wheel.namelist()
         wheel.extractall(site := tmp_path / "site")  # the working folder comes first on the path
     assert guarded(TRAINING, "samples", "--out", "in", cwd=site).returncode == 0
     done = guarded(

@@ -10,7 +10,8 @@ import torch
 
 import crackkit
 from crackkit import CrackkitError
-from crackkit.engine.checkpoint import checkpoint_path, read_checkpoint
+from crackkit.config.files import checkpoint_path
+from crackkit.engine.checkpoint import read_checkpoint
 from crackkit.engine.config import load_config
 from crackkit.engine.config_changes import changed
 from crackkit.engine.models import load_trained_model

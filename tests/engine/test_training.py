@@ -135,7 +135,8 @@ def test_the_two_shipped_files_are_one_model():
 
 def test_the_commands(run, bars_json, tmp_path, capsys):
     out, overrides, scores = run
-    assert main(["train", "--config-file", str(CONFIG), "--eval-only", "--resume", *overrides]) == 0
+    options = ["--config-file", str(CONFIG), "--eval-only", "--resume", "--json"]
+    assert main(["train", *options, *overrides]) == 0
     printed = capsys.readouterr().out
     assert json.loads(printed[printed.index('{\n  "dense"') :])["dense"]["F1"] == approx(
         scores["dense"]["F1"], abs=1e-4

@@ -77,7 +77,7 @@ def test_registered_heads_plug_in(head):
     sum(model([example, example]).values()).backward()
     assert model.backbone.conv_stem.weight.grad.any()
     (output,) = model.eval()([{"image": example["image"][:, :21, :37]}])
-    assert output["labels"].shape == (21, 37)
+    assert output["sem_seg"].shape == (3, 21, 37)
 
 
 def test_the_teachers_loss_is_least_where_the_two_agree():

@@ -101,7 +101,7 @@ def test_a_batch_without_cracks_trains_and_nothing_found_is_no_error(setting):
     assert loss.isfinite()
     with torch.no_grad():
         (output,) = model.eval()([example])
-    assert (len(output["instances"]), output["labels"].any()) == (0, False)
+    assert (len(output["instances"]), output["sem_seg"].argmax(dim=0).any()) == (0, False)
 
 
 def test_a_long_hairline_keeps_every_pixel_and_a_second_claim_counts_little():
@@ -110,7 +110,7 @@ def test_a_long_hairline_keeps_every_pixel_and_a_second_claim_counts_little():
     boxes = Boxes(torch.tensor([[-9, -9, 409, 409], [0, 0, 200, 200], [300, 0, 400, 100]]))
     found = Instances((400, 400), scores=torch.ones(3), pred_classes=torch.zeros(3).long())
     found = heads._with_masks(found, boxes, torch.ones(3, 28, 28), hairline)
-    assert torch.equal(found.pred_masks[0], hairline[0].bool())
+    assert torch.equal(found.pred_masks.tensor[0], hairline[0].bool())
     assert found.scores.tolist() == approx([1, 0.05])
 
 

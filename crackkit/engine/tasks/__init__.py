@@ -2,6 +2,7 @@
 
 from detectron2.config import CfgNode
 from detectron2.modeling import META_ARCH_REGISTRY
+from detectron2.utils.registry import Registry
 
 from crackkit.engine.tasks.anomaly import AnomalyTask
 from crackkit.engine.tasks.classifier import ClassifierTask
@@ -9,28 +10,28 @@ from crackkit.engine.tasks.dense import DenseTask
 from crackkit.engine.tasks.instances import InstanceTask
 from crackkit.engine.tasks.scene import SceneTask
 from crackkit.engine.tasks.segment_decide import DenoiserTask, SegmentDecideTask
+from crackkit.engine.tasks.standard import StandardTask
 from crackkit.engine.tasks.task import Task
 from crackkit.errors import CrackkitError
 
-TASKS: list[Task] = [
-    DenseTask(),
-    SceneTask(),
-    InstanceTask(),
-    SegmentDecideTask(),
-    DenoiserTask(),
-    ClassifierTask(),
-    AnomalyTask(),
-]
+__all__ = ["TASK_REGISTRY", "DenseTask", "StandardTask", "Task", "task_of"]
+
+TASK_REGISTRY = Registry("TASK")
+for _task_type in (
+    *(StandardTask, DenseTask, SceneTask, InstanceTask),
+    *(SegmentDecideTask, DenoiserTask, ClassifierTask, AnomalyTask),
+):
+    TASK_REGISTRY.register(_task_type)
 
 
 def task_of(cfg: CfgNode) -> Task:
     """The task for the nearest class in the meta-architecture's ancestry."""
-    name, tasks = cfg.MODEL.META_ARCHITECTURE, {task.model_type: task for task in TASKS}
-    for ancestor in META_ARCH_REGISTRY.get(name).__mro__ if name in META_ARCH_REGISTRY else ():
-        if ancestor in tasks:
-            return tasks[ancestor]
-    raise CrackkitError(
-        f"MODEL.META_ARCHITECTURE is {name!r}, but crackkit trains "
-        f"{', '.join(kind.__name__ for kind in tasks)} and their subclasses. "
-        "Start from a file in configs/."
-    )
+    if (name := cfg.MODEL.META_ARCHITECTURE) not in META_ARCH_REGISTRY:
+        raise CrackkitError(
+            f"MODEL.META_ARCHITECTURE is {name!r}, which is not registered. Use one of "
+            f"{', '.join(sorted(dict(iter(META_ARCH_REGISTRY))))}, or import its module first."
+        )
+    tasks = {task_type.model_type: task_type for _, task_type in TASK_REGISTRY}
+    # A registry may also hold a function that builds the model.
+    ancestors = getattr(META_ARCH_REGISTRY.get(name), "__mro__", ())
+    return next((tasks[kind] for kind in ancestors if kind in tasks), StandardTask)()

@@ -17,27 +17,6 @@ class AnomalyTask(TileTask):
     model_type = AnomalyScorer
     learns_sound_only = True
 
-    def add_config(self, cfg: CfgNode) -> None:
-        super().add_config(cfg)
-        anomaly = cfg.MODEL.ANOMALY = CfgNode()
-        anomaly.MARGIN_PX = 32  # round each tile, seen but not scored
-        # Scale scores so that this share of sound tiles stays under GLOBAL_THRESHOLD; 0: do not.
-        anomaly.SOUND_SHARE = 0.95
-        anomaly.GLOBAL_THRESHOLD = 0.5  # TG starts here,
-        anomaly.GLOBAL_PERCENTILE = 0.0  # and rises to this percentile of the survey's scores
-        anomaly.LOCAL_PERCENTILE = 99.0  # TL is this percentile of one photo's scores,
-        anomaly.ALPHA = 0.8  # and takes TG's place if it is above ALPHA * TG,
-        anomaly.LOCAL_MAY_RAISE = False  # even where it is above TG
-
-        autoencoder = cfg.MODEL.AUTOENCODER = CfgNode()
-        autoencoder.FIRST_CHANNELS = 16
-        autoencoder.DEPTH = 5  # halvings
-        autoencoder.CELL_PX = 1  # errors are averaged over squares of this side
-
-        features = cfg.MODEL.FEATURE_SCORER = CfgNode()
-        features.IN_FEATURES = ("stride8", "stride16")
-        features.PROTOTYPES = 512
-
     def rules(self, cfg: CfgNode) -> dict[str, bool]:
         anomaly, own, tiles = cfg.MODEL.ANOMALY, cfg.MODEL.AUTOENCODER, cfg.INPUT.TILES
         percentiles = anomaly.GLOBAL_PERCENTILE, anomaly.LOCAL_PERCENTILE

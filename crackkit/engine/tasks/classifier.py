@@ -20,15 +20,6 @@ class ClassifierTask(TileTask):
 
     model_type = TileClassifier
 
-    def add_config(self, cfg: CfgNode) -> None:
-        super().add_config(cfg)
-        head = cfg.MODEL.CLASSIFIER = CfgNode()
-        head.POOLING = "mean"  # of the last features over the tile; or mean+max, or none
-        head.HIDDEN_WIDTHS = ()  # of the fully connected layers before the last
-        head.DROPOUT = 0.0
-        head.LOSS = "cross_entropy"  # or hinge
-        cfg.MODEL.ALEXNET = CfgNode({"CHANNELS": (96, 256, 384)})
-
     def rules(self, cfg: CfgNode) -> dict[str, bool]:
         head = cfg.MODEL.CLASSIFIER
         return super().rules(cfg) | {

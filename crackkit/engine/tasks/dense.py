@@ -13,10 +13,11 @@ from detectron2.utils.env import seed_all_rng
 from google.protobuf.message import DecodeError
 from torch import nn
 
+from crackkit.config.files import checkpoint_path
 from crackkit.data import loaders
 from crackkit.data.datasets import Record
 from crackkit.data.mapper import DenseMapper
-from crackkit.engine.checkpoint import StrictCheckpointer, checkpoint_path, starts_from_checkpoint
+from crackkit.engine.checkpoint import StrictCheckpointer, starts_from_checkpoint
 from crackkit.engine.onnx_graphs import attach, attached, quantised, traced
 from crackkit.engine.tasks.task import Task
 from crackkit.errors import CrackkitError

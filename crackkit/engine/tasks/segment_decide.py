@@ -7,6 +7,8 @@ from typing import Any
 from detectron2.config import CfgNode
 
 from crackkit.data.datasets import Record
+from crackkit.data.loaders import build_test_loader
+from crackkit.data.noisy_mapper import NoisyMapper
 from crackkit.engine.tasks.dense import DenseTask, lacks_denoiser
 from crackkit.engine.tasks.task import Task, TrainingStage, stage_weights
 from crackkit.evaluation.psnr_evaluator import PSNREvaluator
@@ -17,13 +19,6 @@ class SegmentDecideTask(DenseTask):
     """Trains in turn a denoiser if one is needed, the segmenter and the decision network."""
 
     model_type = SegmentDecide
-
-    def add_config(self, cfg: CfgNode) -> None:
-        settings = cfg.MODEL.SEGMENT_DECIDE = CfgNode()
-        settings.WIDTH = 32  # channels of the first of TenConvolutions; the tenth has 16 times that
-        settings.DECISION_INPUT = "stride8"  # the feature that the decision network reads
-        settings.STAGE = "all"  # or only segmentation or decision
-        settings.DECISION_ITERS = 1000  # SOLVER.MAX_ITER is the segmentation network's
 
     def rules(self, cfg: CfgNode) -> dict[str, bool]:
         stages = "all", "segmentation", "decision"
@@ -58,18 +53,11 @@ class DenoiserTask(Task):
 
     model_type = ResidualDenoiser
 
-    def add_config(self, cfg: CfgNode) -> None:
-        denoiser = cfg.MODEL.DENOISER = CfgNode()
-        denoiser.CHANNELS = 64
-        denoiser.SIGMA = 25.0  # of the noise that it learns to remove, in grey levels
-        denoiser.WEIGHTS = ""  # a ResidualDenoiser's checkpoint, for the step in MODEL.PREPARATION
-        denoiser.ITERS = 5000  # of the stage that SegmentDecide adds if WEIGHTS is empty
-
     def train_loader(self, cfg: CfgNode) -> Iterable[list[Record]]:
         return DenseTask().train_loader(cfg)
 
     def test_loader(self, cfg: CfgNode, name: str) -> Iterable[list[Record]]:
-        return DenseTask().test_loader(cfg, name)
+        return build_test_loader(cfg, name, NoisyMapper(cfg.MODEL.DENOISER.SIGMA))
 
     def evaluator(self, cfg: CfgNode, name: str) -> Any:
         return PSNREvaluator()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import onnx
+import torch
 from detectron2.config import CfgNode
 from torch import nn
 
@@ -18,12 +19,21 @@ TrainingStage = tuple[str, Sequence[Any]]
 
 
 class Task(ABC):
-    """Serves the meta-architecture `model_type` and its subclasses. List it in `tasks.TASKS`."""
+    """Serves the meta-architecture `model_type` and its subclasses, once in `TASK_REGISTRY`.
+
+    Attributes:
+        model_type: Of two tasks for one class, the one that was registered later serves it.
+        keeps_stock_defaults: Whether its configs start from Detectron2's values, and not from
+            those of `configs/base.yaml`.
+        memory_format: Of its models in training. Channels-last is fastest on a CPU.
+    """
 
     model_type: ClassVar[type[nn.Module]]
+    keeps_stock_defaults: ClassVar[bool] = False
+    memory_format: ClassVar[torch.memory_format] = torch.channels_last
 
     def add_config(self, cfg: CfgNode) -> None:  # noqa: B027 (optional)
-        """Add the keys that only this task reads."""
+        """Add the keys that this task reads, beyond those of `add_crackkit_config`."""
 
     def rules(self, cfg: CfgNode) -> dict[str, bool]:
         """Whether the config keeps each rule, by the sentence that states it."""
@@ -48,7 +58,7 @@ class Task(ABC):
 
     @abstractmethod
     def evaluator(self, cfg: CfgNode, name: str) -> Any:
-        """A `DatasetEvaluator` whose `metric_names()` lists what `TEST.BEST_METRIC` may be."""
+        """A `DatasetEvaluator`. Any `metric_names()` of it lists what `TEST.BEST_METRIC` may be."""
 
     def segmenter(self, model: Any) -> Segmenter:
         """For `crackkit inspect --config-file`."""

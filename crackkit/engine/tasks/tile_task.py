@@ -18,24 +18,12 @@ from crackkit.data.tile_loaders import (
 from crackkit.engine.onnx_graphs import traced
 from crackkit.engine.tasks.task import Task, TrainingStage
 from crackkit.inference.tile_spec import TILE_METADATA_KEY, spec_to_json
-from crackkit.screening.tile_labels import MIN_CRACK_SHARE
 
 
 class TileTask(Task):
     """The base of the tasks whose networks see one tile at a time."""
 
     learns_sound_only = False
-
-    def add_config(self, cfg: CfgNode) -> None:
-        tiles = cfg.INPUT.TILES = CfgNode()
-        tiles.GRID = "squares"  # or frame: as many rows as columns, as `screen` cuts
-        tiles.SIZES_PX = (256,)  # a photo is cut once for each
-        tiles.INPUT_PX = 256  # every tile is resized to this square
-        tiles.TRAIN_STEPS = 1  # 2 also trains on the windows halfway between tiles, and so on
-        # Of a tile that each class must cover to name it; one number serves them all.
-        tiles.MIN_SHARES = (MIN_CRACK_SHARE,)
-        tiles.GREY_CORRECTION = False
-        tiles.AUGMENTATIONS = ("flip",)  # also turn, blur, contrast, brightness and sharpness
 
     def rules(self, cfg: CfgNode) -> dict[str, bool]:
         tiles, shares = cfg.INPUT.TILES, cfg.DATASETS.TRAIN_SHARES

@@ -46,6 +46,10 @@ class Dinov2Backbone(Backbone):
         """timm's `weights`, with fewer positions."""
         return weights | {"pos_embed": resample_abs_pos_embed(weights["pos_embed"], [_GRID] * 2)}
 
+    @property
+    def size_divisibility(self) -> int:
+        return _PATCH_PX
+
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         patches = self.patch_embed["proj"](images)
         count, channels, rows, columns = patches.shape

@@ -36,5 +36,9 @@ class TenConvolutions(Backbone):
     def from_config(cls, cfg: CfgNode, input_shape: ShapeSpec) -> dict[str, Any]:
         return {"width": cfg.MODEL.SEGMENT_DECIDE.WIDTH}
 
+    @property
+    def size_divisibility(self) -> int:
+        return 8
+
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         return {"stride8": self.layers(images)}

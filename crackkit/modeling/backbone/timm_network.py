@@ -43,6 +43,10 @@ class TimmBackbone(Backbone):
         """timm's `weights` under this backbone's names."""
         return {f"network.{key}": value for key, value in weights.items()}
 
+    @property
+    def size_divisibility(self) -> int:
+        return max(self._out_feature_strides.values())
+
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         features = self.network.forward_intermediates(images, intermediates_only=True)
         return dict(zip(self._out_features, features, strict=True))

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from crackkit.inference.scene import CELL_PX
+from crackkit.modeling.heads.dense_head import DenseHead
 from crackkit.modeling.layers.conv import conv_norm_relu
 from crackkit.modeling.losses import RARE_DEFECT_LOGIT
 
@@ -17,7 +18,7 @@ _GUIDE_CHANNELS = 16
 
 
 @SEM_SEG_HEADS_REGISTRY.register()
-class GuidedHead(nn.Module):
+class GuidedHead(DenseHead):
     """Patch features say what is where, and the image's own edges and colours draw the outline.
 
     Args:
@@ -25,13 +26,22 @@ class GuidedHead(nn.Module):
         channels: The width of the layers that work on patches.
         dropout: The share of the features that each training image goes without.
         class_count: How many logits each cell gets.
+        **head: For `DenseHead`.
     """
+
+    common_stride = CELL_PX
 
     @configurable
     def __init__(
-        self, *, input_shape: dict[str, ShapeSpec], channels: int, dropout: float, class_count: int
+        self,
+        *,
+        input_shape: dict[str, ShapeSpec],
+        channels: int,
+        dropout: float,
+        class_count: int,
+        **head: Any,
     ) -> None:
-        super().__init__()
+        super().__init__(**head)
         self._names, width = list(input_shape), _GUIDE_CHANNELS
         self.patches = nn.Sequential(
             nn.Dropout2d(dropout),
@@ -47,14 +57,13 @@ class GuidedHead(nn.Module):
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
-        return {
+        return super().from_config(cfg, input_shape) | {
             "input_shape": input_shape,
             "channels": cfg.MODEL.SCENE.CHANNELS,
             "dropout": cfg.MODEL.SCENE.DROPOUT,
-            "class_count": len(cfg.MODEL.CLASS_NAMES),
         }
 
-    def forward(self, features: dict[str, Tensor]) -> Tensor:
+    def layers(self, features: dict[str, Tensor]) -> Tensor:
         """Return logits, (N, classes, H / 2, W / 2). `features` also has the normalised `image`."""
         guide = self.guide(features["image"])
         meaning = self.patches(torch.cat([features[name] for name in self._names], dim=1))

@@ -9,12 +9,13 @@ from detectron2.modeling import SEM_SEG_HEADS_REGISTRY
 from torch import Tensor, nn
 from torch.nn import functional
 
+from crackkit.modeling.heads.dense_head import DenseHead
 from crackkit.modeling.layers.conv import conv_norm_relu
 from crackkit.modeling.losses import RARE_DEFECT_LOGIT
 
 
 @SEM_SEG_HEADS_REGISTRY.register()
-class PixelShuffleHead(nn.Module):
+class PixelShuffleHead(DenseHead):
     """Merges features from coarse to fine; each cell of the finest predicts all its pixels.
 
     No convolution runs at full resolution, which is where other segmenters spend their time.
@@ -28,9 +29,10 @@ class PixelShuffleHead(nn.Module):
         channels: Sequence[int],
         class_count: int,
         convolutions: int = 1,
+        **head: Any,
     ) -> None:
         """`channels` gives the width after each merge, coarsest first."""
-        super().__init__()
+        super().__init__(**head)
         by_stride = sorted(input_shape, key=lambda name: -input_shape[name].stride)
         self._names = by_stride[-1 - len(channels) :]
         coarsest, *finer = (input_shape[name] for name in self._names)
@@ -50,14 +52,13 @@ class PixelShuffleHead(nn.Module):
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
-        return {
+        return super().from_config(cfg, input_shape) | {
             "input_shape": input_shape,
             "channels": cfg.MODEL.PIXEL_SHUFFLE_HEAD.CHANNELS,
             "convolutions": cfg.MODEL.PIXEL_SHUFFLE_HEAD.CONVOLUTIONS,
-            "class_count": len(cfg.MODEL.CLASS_NAMES),
         }
 
-    def forward(self, features: dict[str, Tensor]) -> Tensor:
+    def layers(self, features: dict[str, Tensor]) -> Tensor:
         """Return logits, (N, classes, H, W) for images of H by W."""
         merged = self.top(features[self._names[0]])
         for name, lateral, merge in zip(self._names[1:], self.laterals, self.merges, strict=True):

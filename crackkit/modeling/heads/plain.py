@@ -6,21 +6,21 @@ from detectron2.config import CfgNode, configurable
 from detectron2.layers import ShapeSpec
 from detectron2.modeling import SEM_SEG_HEADS_REGISTRY
 from torch import Tensor, nn
-from torch.nn import functional
 
+from crackkit.modeling.heads.dense_head import DenseHead, enlarged
 from crackkit.modeling.losses import RARE_DEFECT_LOGIT
 
 
 @SEM_SEG_HEADS_REGISTRY.register()
-class FCNHead(nn.Module):
+class FCNHead(DenseHead):
     """Scores each of `SEM_SEG_HEAD.IN_FEATURES`, enlarges the scores and adds them up.
 
     With strides 8, 16 and 32 that is FCN-8s (Long et al. 2015); with one, a network's last layer.
     """
 
     @configurable
-    def __init__(self, *, input_shape: dict[str, ShapeSpec], class_count: int) -> None:
-        super().__init__()
+    def __init__(self, *, input_shape: dict[str, ShapeSpec], class_count: int, **head: Any) -> None:
+        super().__init__(**head)
         self._strides = {name: shape.stride for name, shape in input_shape.items()}
         self.predictor = nn.ModuleDict()
         for name, shape in input_shape.items():
@@ -30,21 +30,14 @@ class FCNHead(nn.Module):
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
-        return {
+        return super().from_config(cfg, input_shape) | {
             "input_shape": {name: input_shape[name] for name in cfg.MODEL.SEM_SEG_HEAD.IN_FEATURES},
-            "class_count": len(cfg.MODEL.CLASS_NAMES),
         }
 
-    def forward(self, features: dict[str, Tensor]) -> Tensor:
+    def layers(self, features: dict[str, Tensor]) -> Tensor:
         """Return logits, (N, classes, H, W) for images of H by W."""
         first, *others = (
-            _enlarged(self.predictor[name](features[name]), stride)
+            enlarged(self.predictor[name](features[name]), stride)
             for name, stride in self._strides.items()
         )
         return sum(others, first)
-
-
-def _enlarged(logits: Tensor, factor: int) -> Tensor:
-    if factor == 1:
-        return logits
-    return functional.interpolate(logits, scale_factor=float(factor), mode="bilinear")

@@ -9,7 +9,9 @@ from detectron2.modeling import META_ARCH_REGISTRY
 from torch import Tensor, nn
 from torch.nn import functional
 
+from crackkit.imaging.sampling import resized
 from crackkit.imaging.tiles import plan_tiles
+from crackkit.modeling.inputs import output_shape, photo_of, stacked_photos
 from crackkit.modeling.layers.preparation import Denoise
 
 _TILE_PX = 512
@@ -35,11 +37,11 @@ class ResidualDenoiser(nn.Module):
         return {"channels": cfg.MODEL.DENOISER.CHANNELS, "sigma": cfg.MODEL.DENOISER.SIGMA}
 
     def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Any]]:
-        """Return the loss in training, else `noisy` and `denoised` as (H, W, 3) uint8."""
+        """Return the loss in training, else each `image` denoised, as (3, H, W) uint8."""
         if not self.training:
-            noisy = [noisy_copy(e["image"].permute(1, 2, 0).numpy(), self.sigma) for e in batch]
-            return [{"noisy": rgb, "denoised": self.denoised(rgb)} for rgb in noisy]
-        clean = torch.stack([example["image"] for example in batch]).to(self.denoise.last.weight)
+            photos = (resized(self.denoised(photo_of(e)), *output_shape(e)) for e in batch)
+            return [{"image": torch.from_numpy(rgb).permute(2, 0, 1)} for rgb in photos]
+        clean = stacked_photos(batch).permute(0, 3, 1, 2).to(self.denoise.last.weight)
         noisy_batch = (clean + self.sigma * torch.randn_like(clean)).clamp(0, 255)
         return {"loss_noise": functional.mse_loss(self.denoise(noisy_batch), clean) / self.sigma**2}
 
@@ -52,9 +54,3 @@ class ResidualDenoiser(nn.Module):
             cleaned = self.denoise(seen[None])[0].round().clamp(0, 255).permute(1, 2, 0)
             result[tile.kept] = cleaned.cpu().numpy()[tile.kept_in_tile]
         return result
-
-
-def noisy_copy(rgb: np.ndarray, sigma: float) -> np.ndarray:
-    """Seeded, so that every validation and every filter gets the same noise."""
-    noise = np.random.default_rng(0).normal(0, sigma, rgb.shape)
-    return (rgb + noise).round().clip(0, 255).astype(np.uint8)

@@ -10,20 +10,24 @@ from detectron2.modeling import META_ARCH_REGISTRY, Backbone, build_backbone, bu
 from detectron2.utils import comm
 from torch import Tensor, nn
 
+from crackkit.errors import CrackkitError
 from crackkit.inference.segmenter import Segmenter
 from crackkit.inference.spec import SegmenterSpec
 from crackkit.modeling.cuda_graph import recorded
+from crackkit.modeling.heads.dense_head import DenseHead, class_logits
+from crackkit.modeling.inputs import stacked_labels, stacked_photos, true_labels
 from crackkit.modeling.layers.preparation import build_preparation
 from crackkit.modeling.losses import DenseLosses
+from crackkit.modeling.outputs import segmented
 from crackkit.modeling.segmenting import spec_of
 from crackkit.structures.category import is_crack
 
-_TARGET_FIELDS = ("sem_seg", "teacher_logits", "teacher_mask")
+_TEACHER_KEYS = ("teacher_logits", "teacher_mask")
 
 
 @META_ARCH_REGISTRY.register()
 class DenseSegmenter(nn.Module):
-    """Any registered backbone, under any registered head that returns full-size logits."""
+    """Any registered backbone, under a `DenseHead` or a plain module that returns logits."""
 
     score_names: ClassVar[tuple[str, ...]] = ("scores",)
     pixel_mean: Tensor
@@ -42,9 +46,11 @@ class DenseSegmenter(nn.Module):
         preparation: nn.Module | None = None,
         cuda_graph: bool = False,
         freezes_norms: bool = False,
+        most_instances: int = 100,
     ) -> None:
         super().__init__()
         self._cuda_graph, self._freezes_norms = cuda_graph, freezes_norms
+        self._most_instances = most_instances
         self._replay: Callable[..., dict[str, Tensor]] | None = None
         self.backbone, self.head, self.losses, self.spec = backbone, head, losses, spec
         # Saved with the weights, so that no config can pair them with other preprocessing.
@@ -55,12 +61,19 @@ class DenseSegmenter(nn.Module):
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
         backbone = build_backbone(cfg)
+        head = build_sem_seg_head(cfg, backbone.output_shape())
+        if hasattr(head, "ignore_value") and not isinstance(head, DenseHead):
+            raise CrackkitError(
+                f"{type(head).__name__} brings its own loss, and needs MODEL.META_ARCHITECTURE "
+                "SemanticSegmentor."
+            )
         return {
             "backbone": backbone,
-            "head": build_sem_seg_head(cfg, backbone.output_shape()),
+            "head": head,
             "losses": DenseLosses.from_config(cfg),
             "preparation": build_preparation(cfg),
-            "spec": spec_of(cfg, backbone),
+            "spec": spec_of(cfg, backbone, cfg.MODEL.SEM_SEG_HEAD.NUM_CLASSES - 1),
+            "most_instances": cfg.TEST.DETECTIONS_PER_IMAGE,
             "pixel_mean": cfg.MODEL.PIXEL_MEAN,
             "pixel_std": cfg.MODEL.PIXEL_STD,
             "freezes_norms": cfg.MODEL.FREEZE_NORMS and all(map(is_crack, cfg.MODEL.CLASS_NAMES)),
@@ -70,6 +83,11 @@ class DenseSegmenter(nn.Module):
             and comm.get_world_size() == 1,
         }
 
+    @property
+    def device(self) -> torch.device:
+        """Where the weights are."""
+        return self.pixel_mean.device
+
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         for module in self.modules():
@@ -78,13 +96,18 @@ class DenseSegmenter(nn.Module):
         return self
 
     def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Any]]:
-        """Take `DenseMapper`'s output. Return losses in training, else each image's findings."""
-        photos = [example["image"].permute(1, 2, 0) for example in batch]
+        """Return the losses in training, else each image's `sem_seg` and `instances`.
+
+        Args:
+            batch: Detectron2's standard inputs. Training needs `sem_seg`, or else `instances` with
+                masks. `modeling.outputs` describes the outputs.
+        """
         if not self.training:
-            return [vars(self.segmenter().find(photo.numpy())) for photo in photos]
-        device = self.pixel_mean.device
-        targets = [[e[key] for e in batch] for key in _TARGET_FIELDS if key in batch[0]]
-        inputs = [torch.stack(tensors).to(device) for tensors in (photos, *targets)]
+            return [segmented(self.segmenter(), example, self._most_instances) for example in batch]
+        photos = stacked_photos(batch, self.spec.stride_px)
+        labels = stacked_labels([true_labels(example) for example in batch], photos.shape[1:3])
+        taught = [torch.stack([e[key] for e in batch]) for key in _TEACHER_KEYS if key in batch[0]]
+        inputs = [tensor.to(self.device) for tensor in (photos, labels, *taught)]
         if self._cuda_graph and self._replay is None:
             self._replay = recorded(self, "training_losses", *inputs)
         return (self._replay or self.training_losses)(*inputs)
@@ -93,7 +116,7 @@ class DenseSegmenter(nn.Module):
         return self.losses(self.logits(photos), *targets)
 
     def logits(self, photos: Tensor) -> Tensor:
-        return self.head(self.features(photos))
+        return class_logits(self.head, self.features(photos))
 
     def features(self, photos: Tensor) -> dict[str, Tensor]:
         """Of (N, H, W, 3) uint8 RGB. Channels-last trains fastest on a CPU."""
@@ -111,7 +134,7 @@ class DenseSegmenter(nn.Module):
     def segmenter(self) -> Segmenter:
         @torch.inference_mode()
         def network(rgb: np.ndarray) -> Any:
-            photos = torch.from_numpy(rgb)[None].to(self.pixel_mean.device)
+            photos = torch.from_numpy(rgb)[None].to(self.device)
             outputs = tuple(batch[0].cpu().numpy() for batch in self.scores(photos))
             return outputs[0] if len(outputs) == 1 else outputs
 

@@ -7,6 +7,7 @@ from detectron2.modeling import META_ARCH_REGISTRY
 from torch import Tensor
 
 from crackkit.inference.scene import CELL_PX
+from crackkit.modeling.heads.dense_head import class_logits
 from crackkit.modeling.meta_arch.dense_segmenter import DenseSegmenter
 
 
@@ -14,22 +15,25 @@ from crackkit.modeling.meta_arch.dense_segmenter import DenseSegmenter
 class SceneSegmenter(DenseSegmenter):
     """A frozen backbone under a `GuidedHead`. Its scores are half the size of its input.
 
-    It trains on batches that bring their backbone features along, from `data.feature_bank`.
+    It trains far faster on batches that bring their backbone features, from `data.feature_bank`.
     """
 
     def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Any]]:
-        """Return losses in training, else each image's findings."""
-        if not self.training:
+        """As `DenseSegmenter` does, but a training `batch` may hold `rgb` and its features."""
+        if not self.training or "image" in batch[0]:
             return super().forward(batch)
         fields = {
-            key: torch.stack([example[key] for example in batch]).to(self.pixel_mean.device)
+            key: torch.stack([example[key] for example in batch]).to(self.device)
             for key in batch[0]
         }
         features = {
             name: fields[name].permute(0, 3, 1, 2).float() for name in self.backbone.output_shape()
         }
-        logits = self.head(features | {"image": self.normalised(fields["rgb"])})
+        logits = class_logits(self.head, features | {"image": self.normalised(fields["rgb"])})
         return self.losses(logits, fields["sem_seg"][:, ::CELL_PX, ::CELL_PX])
+
+    def training_losses(self, photos: Tensor, *targets: Tensor) -> dict[str, Tensor]:
+        return super().training_losses(photos, targets[0][:, ::CELL_PX, ::CELL_PX])
 
     def features(self, photos: Tensor) -> dict[str, Tensor]:
         """Of (N, H, W, 3) uint8 RGB: the backbone's, and the normalised `image`."""

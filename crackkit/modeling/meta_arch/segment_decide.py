@@ -8,6 +8,7 @@ from detectron2.modeling import META_ARCH_REGISTRY
 from torch import Tensor, nn
 from torch.nn import functional
 
+from crackkit.modeling.heads.dense_head import class_logits
 from crackkit.modeling.layers.conv import conv_norm_relu
 from crackkit.modeling.losses import class_masks
 from crackkit.modeling.meta_arch.dense_segmenter import DenseSegmenter, as_scores
@@ -79,6 +80,6 @@ class SegmentDecide(DenseSegmenter):
 
     def _logits(self, photos: Tensor) -> tuple[Tensor, Tensor]:
         features = self.features(photos)
-        logits = self.head(features)
+        logits = class_logits(self.head, features)
         coarse = functional.avg_pool2d(logits, self._stride_px)
         return logits, self.decision(features[self._input], coarse)

@@ -1,6 +1,7 @@
 """The meta-architecture for every network that gives a whole tile a class."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -9,7 +10,10 @@ from detectron2.modeling import META_ARCH_REGISTRY, Backbone, build_backbone
 from torch import Tensor, nn
 from torch.nn import functional
 
-from crackkit.inference.tile_spec import ClassifierSpec
+from crackkit.imaging.grid import Grid
+from crackkit.imaging.sampling import resized
+from crackkit.inference.tile_spec import ClassifierSpec, grey_corrected
+from crackkit.modeling.inputs import output_shape, photo_of, stacked_tiles, true_class
 
 POOLINGS: dict[str, Callable[[Tensor], Tensor]] = {
     "none": lambda features: features.flatten(1),
@@ -36,6 +40,7 @@ class TileClassifier(nn.Module):
         spec: The classes and the tile's size.
         pixel_mean: Of each colour, from 0 to 255.
         pixel_std: Likewise.
+        grid: How a whole photo is cut: into `squares`, or as a `frame`.
     """
 
     pixel_mean: Tensor
@@ -53,9 +58,11 @@ class TileClassifier(nn.Module):
         spec: ClassifierSpec,
         pixel_mean: Sequence[float],
         pixel_std: Sequence[float],
+        grid: str = "squares",
     ) -> None:
         super().__init__()
         self.backbone, self.spec, self._pooling, self._loss = backbone, spec, pooling, loss
+        self._plan_grid = Grid.of_frame if grid == "frame" else Grid.of_squares
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).float().view(3, 1, 1))
         self.register_buffer("pixel_std", torch.tensor(pixel_std).float().view(3, 1, 1))
         with torch.no_grad():
@@ -81,25 +88,50 @@ class TileClassifier(nn.Module):
             "hidden_widths": head.HIDDEN_WIDTHS,
             "dropout": head.DROPOUT,
             "loss": head.LOSS,
+            "grid": tiles.GRID,
             "spec": ClassifierSpec(
-                cfg.MODEL.CLASS_NAMES, tiles.SIZES_PX[0], tiles.INPUT_PX, tiles.GREY_CORRECTION
+                cfg.MODEL.CLASS_NAMES or ("crack",),
+                tiles.SIZES_PX[0],
+                tiles.INPUT_PX,
+                tiles.GREY_CORRECTION,
             ),
             "pixel_mean": cfg.MODEL.PIXEL_MEAN,
             "pixel_std": cfg.MODEL.PIXEL_STD,
         }
 
     def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Tensor]]:
-        """Return the loss in training, else `logits` for each tile."""
+        """Return the loss in training, else `logits` for each tile.
+
+        Args:
+            batch: Each has a prepared `tile`, or else a photo as `image`. In training that counts
+                as one tile, whose class is `class_id`, or the commonest defect in its labels.
+                Otherwise it is cut into tiles, and gets `sem_seg`, its tiles' probabilities.
+        """
+        if not self.training and "tile" not in batch[0]:
+            return [{"sem_seg": self._sem_seg(example)} for example in batch]
         device = self.pixel_mean.device
-        logits = self.outputs(torch.stack([example["tile"] for example in batch]).to(device))
+        logits = self.outputs(stacked_tiles(batch, self.spec.input_px).to(device))
         if not self.training:
             return [{"logits": row} for row in logits.float().cpu()]
-        class_ids = torch.tensor([example["class_id"] for example in batch], device=device)
+        class_ids = torch.tensor([true_class(example) for example in batch], device=device)
         return {f"loss_{self._loss}": LOSSES[self._loss](logits.float(), class_ids)}
 
     def outputs(self, tiles: Tensor) -> Tensor:
         """(N, side, side, 3) uint8 RGB to (N, 1 + classes) logits. This graph is exported."""
         return self.head(self._features(tiles))
+
+    @torch.no_grad()
+    def _sem_seg(self, example: dict[str, Any]) -> Tensor:
+        spec, rgb = self.spec, photo_of(example)
+        grid = self._plan_grid(rgb.shape, spec.tile_px)
+        rgb = grey_corrected(rgb, grid) if spec.grey_correction else rgb
+        sem_seg = torch.empty(self.head[-1].out_features, *output_shape(example))
+        places = replace(grid, shape=output_shape(example)).windows()
+        for window, place in zip(grid.windows(), places, strict=True):
+            tile = torch.from_numpy(resized(rgb[window], spec.input_px, spec.input_px))
+            logits = self.outputs(tile[None].to(self.pixel_mean.device))[0]
+            sem_seg[:, *place] = logits.softmax(dim=0).view(-1, 1, 1)
+        return sem_seg
 
     def _features(self, tiles: Tensor) -> Tensor:
         images = (tiles.permute(0, 3, 1, 2).float() - self.pixel_mean) / self.pixel_std

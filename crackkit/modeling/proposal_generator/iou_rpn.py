@@ -17,7 +17,7 @@ from crackkit.modeling.layers.nms import iou_guided_nms
 
 @RPN_HEAD_REGISTRY.register()
 class IoURPNHead(StandardRPNHead):
-    """Also predicts the IoU that each regressed box has with the truth."""
+    """Detectron2's head, whose `with_ious` also predicts each box's IoU with the truth."""
 
     @configurable
     def __init__(self, **standard: Any) -> None:
@@ -26,7 +26,7 @@ class IoURPNHead(StandardRPNHead):
         self.iou_logits = nn.Conv2d(scorer.in_channels, scorer.out_channels, 1)
         nn.init.normal_(self.iou_logits.weight, std=0.01)
 
-    def forward(self, features: list[Tensor]) -> tuple[list[Tensor], list[Tensor], list[Tensor]]:
+    def with_ious(self, features: list[Tensor]) -> tuple[list[Tensor], list[Tensor], list[Tensor]]:
         """For each level: objectness (N, anchors), deltas (N, anchors, 4) and IoU (N, anchors)."""
         hidden = [self.conv(level) for level in features]
         objectness, deltas, ious = (
@@ -48,11 +48,14 @@ class IoUGuidedRPN(RPN):
         return arguments
 
     def forward(
-        self, images: ImageList, features: dict[str, Tensor], targets: list[Instances] | None = None
+        self,
+        images: ImageList,
+        features: dict[str, Tensor],
+        gt_instances: list[Instances] | None = None,
     ) -> tuple[list[Instances], dict[str, Tensor]]:
         levels = [features[name] for name in self.in_features]
         anchors = self.anchor_generator(levels)
-        objectness, deltas, ious = self.rpn_head(levels)
+        objectness, deltas, ious = self.rpn_head.with_ious(levels)
         with torch.no_grad():
             boxes = torch.cat(self._decode_proposals(anchors, deltas), dim=1)
             candidates, level_ids = self._candidates(objectness)
@@ -61,15 +64,15 @@ class IoUGuidedRPN(RPN):
                 self._proposals(size, boxes[k, at], scores[k, at], confidences[k, at], level_ids)
                 for k, (size, at) in enumerate(zip(images.image_sizes, candidates, strict=True))
             ]
-        if not self.training or targets is None:
+        if not self.training or gt_instances is None:
             return proposals, {}
-        labels, matched_boxes = self.label_and_sample_anchors(anchors, targets)
+        labels, matched_boxes = self.label_and_sample_anchors(anchors, gt_instances)
         losses = self.losses(anchors, objectness, labels, deltas, matched_boxes)
         # The branch learns on the boxes that it will have to rank, and on the positive anchors.
         taught = torch.stack(labels) == 1
         taught.scatter_(1, candidates.gather(1, _top(scores.gather(1, candidates), 128)), True)
         true_ious = [
-            best_ious(boxes[k, taught[k]], target.gt_boxes) for k, target in enumerate(targets)
+            best_ious(boxes[k, taught[k]], target.gt_boxes) for k, target in enumerate(gt_instances)
         ]
         losses["loss_rpn_iou"] = iou_loss(torch.cat(ious, dim=1)[taught], torch.cat(true_ious))
         return proposals, losses

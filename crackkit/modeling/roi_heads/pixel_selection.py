@@ -12,7 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import roi_align
 
+from crackkit.modeling.heads.dense_head import class_logits
+from crackkit.modeling.inputs import instance_labels, instance_masks, stacked_labels
 from crackkit.modeling.losses import DenseLosses
+from crackkit.modeling.roi_heads.image_masks import ImageMasks
 from crackkit.modeling.roi_heads.iou_guided import CrackROIHeads
 
 _CELL_PX = 4  # masks are compared at this coarser grain
@@ -34,8 +37,11 @@ class PixelSelectionROIHeads(CrackROIHeads):
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
         levels = {name: input_shape[name] for name in cfg.MODEL.SEM_SEG_HEAD.IN_FEATURES}
+        own = cfg.clone()
+        own.defrost()
+        own.MODEL.SEM_SEG_HEAD.NUM_CLASSES = 1 + cfg.MODEL.ROI_HEADS.NUM_CLASSES
         return super().from_config(cfg, input_shape) | {
-            "dense_head": build_sem_seg_head(cfg, levels),
+            "dense_head": build_sem_seg_head(own, levels),
             "dense_losses": DenseLosses.from_config(cfg),
             "threshold": cfg.MODEL.ROI_MASK_HEAD.PIXEL_THRESHOLD,
         }
@@ -60,8 +66,8 @@ class PixelSelectionROIHeads(CrackROIHeads):
             for target in targets
         ]
         sampled, losses = super().forward(images, features, proposals, numbered)
-        labels = torch.stack([_label_map(target) for target in targets])
-        losses |= self.dense_losses(self.dense_head(features), labels)
+        labels = stacked_labels(list(map(instance_labels, targets)), images.tensor.shape[2:])
+        losses |= self.dense_losses(class_logits(self.dense_head, features), labels)
         return sampled, losses | {
             "loss_selection": self._selection_loss(features, sampled, targets)
         }
@@ -71,7 +77,7 @@ class PixelSelectionROIHeads(CrackROIHeads):
             return {}
         boxes = [_grown(image.pred_boxes) for image in instances]
         selections = torch.split(self._selections(features, boxes).sigmoid(), list(map(len, boxes)))
-        maps = self.dense_head(features).sigmoid()
+        maps = class_logits(self.dense_head, features).sigmoid()
         return [
             self._with_masks(*parts)
             for parts in zip(instances, boxes, selections, maps, strict=True)
@@ -91,7 +97,7 @@ class PixelSelectionROIHeads(CrackROIHeads):
         owns, alls = [logits[:0].detach()], [logits[:0].detach()]
         for image, grown, target in zip(positives, boxes, targets, strict=True):
             if len(image):
-                cells = _cells(target.gt_masks.tensor)
+                cells = _cells(instance_masks(target))
                 pairs = torch.stack([cells, cells.amax(dim=0).expand_as(cells)], dim=1)
                 regions = torch.cat([image.gt_numbers[:, None], grown.tensor], dim=1)
                 cut = roi_align(pairs, regions, logits.shape[-1], 1 / _CELL_PX, aligned=True)
@@ -111,7 +117,8 @@ class PixelSelectionROIHeads(CrackROIHeads):
         height, width = image.image_size
         dense = dense[:, :height, :width]
         masks = paste_masks_in_image(selections, grown, image.image_size).bool()
-        image.pred_masks = masks = masks & (dense > self.threshold)[image.pred_classes]
+        masks &= (dense > self.threshold)[image.pred_classes]
+        image.pred_masks = ImageMasks(masks)
         if not len(image):
             return image
         # Boxes round parts of one crack escape box NMS, so a claim to taken pixels counts less.
@@ -130,8 +137,3 @@ def _cells(masks: Tensor) -> Tensor:
 def _grown(boxes: Boxes) -> Boxes:
     reach = _GROWTH_SHARE * (boxes.tensor[:, 2:] - boxes.tensor[:, :2]) + _GROWTH_PX
     return Boxes(boxes.tensor + torch.cat([-reach, reach], dim=1))
-
-
-def _label_map(target: Instances) -> Tensor:
-    labelled = target.gt_masks.tensor * (target.gt_classes + 1).byte().view(-1, 1, 1)
-    return functional.pad(labelled, (0, 0, 0, 0, 0, 1)).amax(dim=0)
