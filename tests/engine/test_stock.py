@@ -41,15 +41,16 @@ from tests.builders import CONFIG, ROOT, bar, darkness, photo_of, save, spec
 
 SMALL = """
 MODEL.DEVICE cpu  MODEL.WEIGHTS ''  MODEL.FPN.OUT_CHANNELS 8  MODEL.RPN.POST_NMS_TOPK_TRAIN 8
-MODEL.RPN.POST_NMS_TOPK_TEST 4  MODEL.ROI_HEADS.BATCH_SIZE_PER_IMAGE 4  MODEL.ROI_BOX_HEAD.FC_DIM 8
-MODEL.ROI_MASK_HEAD.CONV_DIM 4  MODEL.ROI_HEADS.SCORE_THRESH_TEST 0.0  MODEL.RESNETS.NORM BN
-MODEL.RESNETS.STEM_OUT_CHANNELS 4  MODEL.RESNETS.RES2_OUT_CHANNELS 4  MODEL.RESNETS.DEPTH 50
-MODEL.RESNETS.WIDTH_PER_GROUP 2  MODEL.DOUBLE_UNET.WIDTH 4  MODEL.SEGMENT_DECIDE.WIDTH 2
-MODEL.DENOISER.CHANNELS 2  MODEL.SCENE.BLOCKS [1]  MODEL.SCENE.CHANNELS 4  MODEL.TIMM.NAME test_resnet
-MODEL.ALEXNET.CHANNELS [4,4,4]  MODEL.CLASSIFIER.HIDDEN_WIDTHS [4]  MODEL.FEATURE_SCORER.PROTOTYPES 4
+MODEL.RPN.POST_NMS_TOPK_TEST 4  MODEL.ROI_HEADS.BATCH_SIZE_PER_IMAGE 4
+MODEL.ROI_BOX_HEAD.FC_DIM 8  MODEL.ROI_MASK_HEAD.CONV_DIM 4  MODEL.ROI_HEADS.SCORE_THRESH_TEST 0.0
+MODEL.RESNETS.NORM BN  MODEL.RESNETS.STEM_OUT_CHANNELS 4  MODEL.RESNETS.RES2_OUT_CHANNELS 4
+MODEL.RESNETS.DEPTH 50  MODEL.RESNETS.WIDTH_PER_GROUP 2  MODEL.DOUBLE_UNET.WIDTH 4
+MODEL.SEGMENT_DECIDE.WIDTH 2  MODEL.DENOISER.CHANNELS 2  MODEL.SCENE.BLOCKS [1]
+MODEL.SCENE.CHANNELS 4  MODEL.TIMM.NAME test_resnet  MODEL.ALEXNET.CHANNELS [4,4,4]
+MODEL.CLASSIFIER.HIDDEN_WIDTHS [4]  MODEL.FEATURE_SCORER.PROTOTYPES 4
 MODEL.AUTOENCODER.FIRST_CHANNELS 2  INPUT.TILES.INPUT_PX 64  INPUT.TILES.SIZES_PX [48]
 INPUT.MIN_SIZE_TRAIN [0]
-""".split()
+"""
 RCNN, SEMANTIC = (f"MODEL.META_ARCHITECTURE {n}" for n in ("GeneralizedRCNN", "SemanticSegmentor"))
 BOTH, MAPS = {"sem_seg", "instances"}, {"sem_seg"}
 # A config, its overrides, and the outputs that the model owes.
@@ -82,7 +83,7 @@ def stock_config(file, overrides=()):
 
 
 def case_config(name, overrides):
-    return stock_config(model_zoo.get_config_file(f"{name}.yaml"), [*SMALL, *overrides.split()])
+    return stock_config(model_zoo.get_config_file(f"{name}.yaml"), (SMALL + overrides).split())
 
 
 @pytest.fixture(scope="module")
@@ -264,7 +265,16 @@ def test_anyones_model_trains_and_ends_with_a_short_table(settings, printed, tmp
     run += ["SOLVER.MAX_ITER", 2, "SOLVER.IMS_PER_BATCH", 2, "DATALOADER.NUM_WORKERS", 0]
     run += ["INPUT.MIN_SIZE_TEST", 64, *settings.split()]
     assert (
-        main(["train", "--config-file", str(tmp_path / "theirs.yaml"), *SMALL, *map(str, run)]) == 0
+        main(
+            [
+                "train",
+                "--config-file",
+                str(tmp_path / "theirs.yaml"),
+                *SMALL.split(),
+                *map(str, run),
+            ]
+        )
+        == 0
     )
     table = capsys.readouterr().out
     assert [word for word in printed if word not in table] == []
