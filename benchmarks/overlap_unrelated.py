@@ -19,17 +19,18 @@ from crackkit.scales.target import draw_card
 from crackkit.store.database import Database, Entry
 from crackkit.structures.records import ImageRecord
 
-# By set: the part of a name that must differ, and how many to take. Crack500's, the masonry's and
-# the walls' are tiles that lie apart. UAVCrack and PEER show many places twice, and are left out.
+# By set: the part of a name that must differ, and how many to take. Crack500's and the masonry's
+# are tiles that lie apart. UAVCrack and PEER show many places twice, and are left out.
 SETS = {
     "research/deepcrack": (r"[^-]+", 150),
     "research/crack500": (r".+", 209),
     "research/masonry": (r".+", 240),
-    "research/sound-walls": (r".+", 67),
-    "open/dnit": (r".+", 100),
+    "research/sound-walls": (r"wall_\d+", 67),
+    "open/dnit": (r"(?<=_)\w\w_\d+_[^_]+", 100),
     "open/crack-seg": (r"\d+", 1000),
 }
-REPEATS = "11183", "11216"  # DeepCrack's copies of its 11138 and 11158
+# Copies in DeepCrack, and tiles of Crack500 that show a place again three seconds later.
+REPEATS = "11183", "11216", "20160328_153848_1_1081", "20160405_171456_1921_721"
 COUNT = 1000
 INSPECTED_SHARE = 10
 

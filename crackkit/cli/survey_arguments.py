@@ -69,8 +69,8 @@ def add_measuring_arguments(parser: ArgumentParser) -> None:
         "--target",
         type=float,
         metavar="BAR_MM",
-        help="each photo shows the card from `crackkit target`, whose bar measures this (100 "
-        "if printed at full size); also corrects perspective",
+        help="each photo, or one that it overlaps, shows the card from `crackkit target`, whose "
+        "bar measures this (100 if printed at full size); also corrects perspective",
     )
     scale.add_argument(
         "--sensor-width-mm",

@@ -64,7 +64,7 @@ def write_overlap_maps(
         if exists and not any(name in changed for name in members):
             void.discard(path)
         elif plane := plane_of(database, group):
-            photos = {n: (entry := database.entry(n)) and source_of(entry) for n in members}
+            photos = {e.name: source_of(e) for e in map(database.entry, members) if e}
             if exists and not all(photos.values()):  # as an overlay, it waits for its photos
                 void.discard(path)
             elif (picture := _picture(folder, settings, plane, photos)) is not None:

@@ -102,7 +102,7 @@ def overlaps(totals: Totals) -> str:
 
 def map_caption(group: str, photo_count: int) -> str:
     """For the map of a group of overlapping photos."""
-    return f"{group} and the {counted(photo_count - 1, 'photo')} joined to it"
+    return f"{photo_count:,} photos, from {group} on"
 
 
 def more_maps(count: int) -> str:

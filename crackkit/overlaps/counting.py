@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -32,14 +32,7 @@ def count_once(folder: ResultFolder, *, scales_stay: bool = False) -> None:
     for group, names in _take_due(database).items():
         due[group] |= names
 
-    @lru_cache(_VIEWS_HELD)
-    def view(name: str) -> PhotoView:
-        record, placing = database.record(name), tables.placing(name)
-        assert record is not None and placing is not None  # noqa: PT018
-        listed = record.listed(folder.run["settings"]["min_area_px"])
-        record = replace(record, findings=[f for f in listed if f.status == "found"], specks={})
-        return PhotoView(record, placing.fineness, database.position(name))
-
+    view = lru_cache(_VIEWS_HELD)(partial(_view, folder))
     for group, names in due.items():
         unchanged = set(tables.members(group)) - names
         affected = names | {a for (a, _), (b, _) in tables.repeats(group) if b not in unchanged}
@@ -52,6 +45,21 @@ def count_once(folder: ResultFolder, *, scales_stay: bool = False) -> None:
         tables.set_ids(
             group, _unique_ids(tables.repeats(group), lru_cache(None)(database.position))
         )
+
+
+def _view(folder: ResultFolder, name: str) -> PhotoView:
+    database = folder.database
+    record, placing = database.record(name), database.overlaps.placing(name)
+    assert record is not None
+    assert placing is not None
+    findings = [
+        finding
+        for finding in record.listed(folder.run["settings"]["min_area_px"])
+        # A migrated one may have neither an outline nor a line.
+        if finding.status == "found" and (finding.outline.count or finding.line_xy is not None)
+    ]
+    record = replace(record, findings=findings, specks={})
+    return PhotoView(record, placing.fineness, database.position(name))
 
 
 def _take_due(database: Database) -> dict[str, set[str]]:

@@ -59,7 +59,7 @@ def _nearest(photos: Sequence[ImageRecord]) -> dict[int, list[int]]:
         return {}
     from scipy.spatial import KDTree
 
-    north, east = np.radians([photos[k].position for k in placed]).T
+    north, east = np.radians([photo.position for photo in photos if photo.position]).T
     on_globe = np.column_stack(
         [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
     )

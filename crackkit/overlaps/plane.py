@@ -15,6 +15,7 @@ from crackkit.structures.scale import Scale
 MOST_PHOTOS = 300
 
 _MOST_FORESHORTENING = 4  # within one photo. A bend in the surface shows as ever more of it.
+_LEVEL_PRIOR = 0.2  # of a photo's side: photos closer together than that say little of the tilt
 _MOST_MISFIT = 0.03  # of a photo's diagonal, where two routes to it meet
 
 
@@ -57,6 +58,9 @@ def plane_of(database: Database, group: str) -> Plane | None:
     for k in variances[root].argsort()[1:]:
         name, parent = members[k], members[parents[root, k]]
         homographies[name] = homographies[parent] @ links[name][parent].homography
+    if len(scales) > 1 and not scales[middle].homography[2, :2].any():
+        level = _levelling(homographies, scales, shapes, middle)
+        homographies = {name: level @ own for name, own in homographies.items()}
     corners = {name: points_over(shapes[name], 2)[[0, 1, 3, 2]] for name in members}
     for name in members:
         sizes = zooms(homographies[name], corners[name])
@@ -84,6 +88,30 @@ def _surest_routes(
             error_px = step.error_px(points_over(step.first_shape, 2)).max()
             variances[number_of[other], number_of[name]] = error_px**2
     return dijkstra(variances, return_predecessors=True)
+
+
+def _levelling(
+    homographies: Mapping[str, np.ndarray],
+    scales: Mapping[str, Scale],
+    shapes: Mapping[str, tuple[int, int]],
+    root: str,
+) -> np.ndarray:
+    """The change of perspective, about the root, that best gives each photo its own scale.
+
+    Without it, a slight pitch of the camera would make a long map taper.
+    """
+    middles_xy = {name: np.array([shapes[name][::-1]]) / 2 for name in scales}
+    places = {name: projected(homographies[name], xy)[0] for name, xy in middles_xy.items()}
+    # A change of perspective divides sizes by the depth to the power of 1.5.
+    depths = [
+        (zooms(homographies[name], xy)[0] ** 2 / scales[name].mm2_per_px(xy)[0]) ** (1 / 3)
+        for name, xy in middles_xy.items()
+    ]
+    prior = _LEVEL_PRIOR * max(shapes[root]) * scales[root].mm_per_px * np.eye(2)
+    offsets = np.vstack([np.array(list(places.values())) - places[root], prior])
+    slope = np.linalg.lstsq(offsets, np.append(depths, (1, 1)) - 1)[0]
+    x, y = places[root]
+    return np.array([(1, 0, 0), (0, 1, 0), (*slope, 1)]) @ [(1, 0, -x), (0, 1, -y), (0, 0, 1)]
 
 
 def _unmirrored(scale: Scale, shape: tuple[int, int]) -> np.ndarray:

@@ -91,8 +91,8 @@ def find_repeats(view: PhotoView, others: Iterable[tuple[PhotoView, Route]]) -> 
     rows: dict[int, list[Row]] = defaultdict(list)
     for other, route in others:
         for category in view.samples.keys() & other.samples.keys():
-            for own, its in _give_up(view, other, category, route, counted[category]):
-                rows[own.defect_id].append((other.record.name, its.defect_id))
+            for finding, better in _give_up(view, other, category, route, counted[category]):
+                rows[finding.defect_id].append((other.record.name, better.defect_id))
         if not any(own.any() for own in counted.values()):
             break
     repeats = {}

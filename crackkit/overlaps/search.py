@@ -84,8 +84,10 @@ def _search(
 
     def keep(pair: _Pair, outcome: Attempt) -> bool:
         for thing in outcome.things:
-            things[pair[0]].append(thing.first_xy)
-            things[pair[1]].append(thing.second_xy)
+            for name, ties_xy in zip(pair, (thing.first_xy, thing.second_xy), strict=True):
+                things[name].append(ties_xy)
+                margin_px = _THING_MARGIN * max(features[name].shape)
+                features[name] = replace(features[name]).without(ties_xy, margin_px)
         if isinstance(outcome.result, Registration):
             joined[pair] = outcome.result
             tables.add_overlap(*pair, outcome.result)
@@ -93,7 +95,7 @@ def _search(
 
     pairs = [pair for pair in block.pairs if pair[0] in new or pair[1] in new]
     with ThreadPoolExecutor(min(core_count(), _MOST_THREADS)) as pool:
-        for pair, outcome in zip(pairs, pool.map(tried, pairs), strict=True):
+        for pair, outcome in zip(pairs, list(pool.map(tried, pairs)), strict=True):
             keep(pair, outcome)
         # A frame that fits neither neighbour, as when it looks along a road, shows no plane.
         frames = {pair[1] for pair in block.pairs if pair in shifts}
@@ -129,7 +131,7 @@ def _circle(tables: OverlapTables, name: str) -> set[str]:
 
 
 def _group(database: Database, names: Sequence[str]) -> None:
-    tables, placed = database.overlaps, set()
+    tables, placed = database.overlaps, set[str]()
     for first in names:
         if first in placed:
             continue

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -10,10 +10,10 @@ import numpy as np
 
 from crackkit.imaging.sampling import resized, shrunk
 from crackkit.registration.keypoints import DESCRIPTOR_BYTES, find_keypoints
-from crackkit.registration.mapping import projected, stretch
+from crackkit.registration.mapping import are_within, projected, stretch
 
 # The texture's area grows with the photo's side, so that a small photo costs little.
-_AREA_PER_SIDE_PX = 170
+_AREA_PER_SIDE_PX = 150
 _MOST_AREA_PX = 300_000
 _AREA_PER_KEYPOINT_PX = 280
 _FURTHER_KEYPOINTS = 100
@@ -50,6 +50,13 @@ class Features:
         texture = cv2.imdecode(np.frombuffer(self.texture_jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
         return np.asarray(texture)
 
+    def without(self, points_xy: np.ndarray, margin_px: float) -> "Features":
+        """Without the keypoints that lie among these points of the photo, or that far outside."""
+        to_photo = stretch(self.texture.shape, self.shape)
+        places_xy = projected(to_photo, self.keypoints[:, :2])
+        keep = ~are_within(places_xy, points_xy, margin_px)
+        return replace(self, keypoints=self.keypoints[keep], descriptors=self.descriptors[keep])
+
     def to_bytes(self) -> bytes:
         """For storing."""
         header = _HEADER.pack(*self.shape, len(self.keypoints))
@@ -79,16 +86,17 @@ def extract_features(pixels: np.ndarray, usable: np.ndarray | None = None) -> Fe
     grey = _reduced_grey(pixels, max(math.sqrt(height * width / area_px), 1))
     count = grey.size // _AREA_PER_KEYPOINT_PX + _FURTHER_KEYPOINTS
     textures, keypoints, descriptors = [], [], []
-    for share in _LEVEL_SHARES:
+    for level, share in enumerate(_LEVEL_SHARES):
+        if level:
+            grey = resized(grey, *(math.ceil(side / _LEVEL_STEP) for side in grey.shape))
         textures.append(texture_of(grey))
         spots, described = find_keypoints(_masked(textures[-1], usable, 128), round(share * count))
         to_first = stretch(grey.shape, textures[0].shape)
         sizes = np.full(len(spots), to_first[0, 0])
         keypoints.append(np.column_stack([projected(to_first, spots[:, :2]), sizes, spots[:, 2]]))
         descriptors.append(described)
-        grey = resized(grey, *(math.ceil(side / _LEVEL_STEP) for side in grey.shape))
     kept = _masked(textures[0], usable, 0)
-    jpeg = cv2.imencode(".jpg", kept, (cv2.IMWRITE_JPEG_QUALITY, 35))[1].tobytes()
+    jpeg = cv2.imencode(".jpg", kept, (cv2.IMWRITE_JPEG_QUALITY, 50))[1].tobytes()
     return Features(
         (height, width), np.vstack(keypoints).astype(np.float16), np.vstack(descriptors), jpeg
     )
@@ -105,11 +113,12 @@ def _masked(texture: np.ndarray, usable: np.ndarray | None, level: int) -> np.nd
 def texture_of(grey: np.ndarray) -> np.ndarray:
     """A grey picture without its lighting, in which plain paint shows as much as a joint does."""
     box, wider = (_SHADING_PX, _SHADING_PX), (_CONTRAST_PX, _CONTRAST_PX)
-    levels = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0.7)
+    levels = cv2.GaussianBlur(np.asarray(grey, np.float32), (3, 3), 0.7)
     detail = levels - cv2.blur(cv2.blur(levels, box), box)
     contrast = cv2.sqrt(cv2.blur(detail * detail, wider) + _NOISE_LEVELS**2)
-    even = cv2.divide(detail, contrast, scale=FULL_CONTRAST)
-    return cv2.add(even, (128,), dtype=cv2.CV_8U)
+    return cv2.convertScaleAbs(
+        np.maximum(detail / contrast, -128 / FULL_CONTRAST), alpha=FULL_CONTRAST, beta=128
+    )
 
 
 def _reduced_grey(pixels: np.ndarray, factor: float) -> np.ndarray:

@@ -12,15 +12,16 @@ DESCRIPTOR_BYTES = 32
 _RIM_PX = 10
 _LEAST_LEVELS = 6  # from the texture's mean
 _MOST_ELONGATION = 5  # between a spot's two curvatures
-_SLOPE_PX = 11
+_SMOOTHING, _BROADENING = cv2.getGaussianKernel(7, 1.2), cv2.getGaussianKernel(21, 4.6)
 _DESCRIBED_PX = 31
 
 
 def find_keypoints(texture: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     """The strongest spots: (n, 3) x, y and angle in radians, and their (n, 32) descriptors."""
-    smooth = cv2.GaussianBlur(texture.astype(np.float32), (7, 7), 1.2)
-    strength = cv2.absdiff(smooth, (128,))
-    is_peak = strength >= np.maximum(cv2.dilate(strength, np.ones((5, 5))), _LEAST_LEVELS)
+    smooth = cv2.sepFilter2D(texture, cv2.CV_32F, _SMOOTHING, _SMOOTHING, delta=-128)
+    strength = abs(smooth)
+    is_peak = strength == cv2.dilate(strength, np.ones((5, 5), np.uint8))
+    is_peak &= strength > _LEAST_LEVELS
     is_peak[:_RIM_PX] = is_peak[-_RIM_PX:] = is_peak[:, :_RIM_PX] = is_peak[:, -_RIM_PX:] = False
     peaks = np.flatnonzero(is_peak)
     peaks = peaks[_are_round(smooth, peaks)]
@@ -28,8 +29,7 @@ def find_keypoints(texture: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarr
         return np.empty((0, 3)), np.empty((0, DESCRIPTOR_BYTES), np.uint8)
     peaks = peaks[np.argsort(-strength.take(peaks))[:most]]
     y, x = np.divmod(peaks, texture.shape[1])
-    box = (_SLOPE_PX, _SLOPE_PX)
-    broad = cv2.blur(cv2.blur(smooth, box), box)
+    broad = cv2.sepFilter2D(texture, cv2.CV_32F, _BROADENING, _BROADENING)
     angles = np.arctan2(broad[y + 1, x] - broad[y - 1, x], broad[y, x + 1] - broad[y, x - 1])
     spots = np.column_stack([x, y, angles])
     wanted = [
@@ -43,9 +43,8 @@ def find_keypoints(texture: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarr
 def _are_round(smooth: np.ndarray, peaks: np.ndarray) -> np.ndarray:
     """Whether each is a spot, and not a place on a joint or an edge, which all look alike."""
     across, down = 2, 2 * smooth.shape[1]
-    xx, yy, rising, falling = (
-        smooth.take(peaks - step) + smooth.take(peaks + step) - 2 * smooth.take(peaks)
-        for step in (across, down, down + across, down - across)
-    )
+    steps = np.array([across, down, down + across, down - across])[:, None]
+    bends = smooth.take(peaks - steps) + smooth.take(peaks + steps) - 2 * smooth.take(peaks)
+    xx, yy, rising, falling = bends
     determinants = xx * yy - ((rising - falling) / 4) ** 2
     return (xx + yy) ** 2 * _MOST_ELONGATION < (_MOST_ELONGATION + 1) ** 2 * determinants

@@ -65,14 +65,13 @@ def attempt(
 
 def _proposals(first: Features, second: Features) -> Iterator[np.ndarray]:
     """Homographies between the textures. A card's matches may outnumber the surface's."""
-    pairs = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(first.descriptors, second.descriptors, k=2)
-    kept = sorted(
-        (best.distance / (next_best.distance + 1), best.queryIdx, best.trainIdx)
-        for best, next_best in pairs
-        if best.distance <= min(_MOST_BITS_APART, _RATIO * next_best.distance)
+    bits, nearest = cv2.batchDistance(
+        first.descriptors, second.descriptors, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2
     )
-    rows = np.array([match[1:] for match in kept], int).reshape(-1, 2)
-    a, b = first.keypoints[rows[:, 0]], second.keypoints[rows[:, 1]]
+    best, next_best = np.asarray(bits, float).T
+    kept = np.flatnonzero(best <= np.minimum(_RATIO * next_best, _MOST_BITS_APART))
+    kept = kept[(best / (next_best + 1))[kept].argsort(kind="stable")]
+    a, b = first.keypoints[kept], second.keypoints[np.asarray(nearest, int)[kept, 0]]
     for _ in range(_PROPOSALS):
         agreed = consensus(a, b)
         if len(agreed) < LEAST_PAIRS:

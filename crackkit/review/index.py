@@ -80,6 +80,7 @@ class SurveyIndex:
         self._by_name: dict[str, IndexedImage] = {}
         self._by_key: dict[str, IndexedImage] = {}
         self._run_stamp = ""
+        self._overlapping = "", Totals()  # with the revision that they are of
 
     def image(self, key: str) -> IndexedImage:
         """Raises `CrackkitError` if there is none with this key, or it failed."""
@@ -95,7 +96,10 @@ class SurveyIndex:
 
     def totals_of_overlapping(self) -> Totals:
         """Of the images that overlap another, which cannot be added up one by one."""
-        return Totals(image.result for image in self.images if image.result.overlap_group)
+        if self._overlapping[0] != self.revision():
+            results = (image.result for image in self.images if image.result.overlap_group)
+            self._overlapping = self.revision(), Totals(results)
+        return self._overlapping[1]
 
     def revision(self, image: IndexedImage | None = None) -> str:
         """Differs after any change to the survey, or to that image."""

@@ -263,9 +263,9 @@ def _defect_row(defect: Defect, unit: str, classes: WidthClasses) -> Json:
 
 def _other_views(folder: ResultFolder, image: ImageResult, defect: Defect) -> list[tuple[str, str]]:
     """Facts for a defect that other photos show too."""
-    if defect.photo_count == 1 or defect.unique_id is None or image.overlap_group is None:
+    if defect.photo_count == 1 or defect.unique_id is None:
         return []
-    rows = folder.database.overlaps.rows_of(defect.unique_id, image.overlap_group)
+    rows = folder.database.overlaps.rows_of(defect.unique_id)
     others = [row_name(*row) for row in sorted(rows) if row[0] != image.image]
     return [
         ("Counted here", counted_here(defect, image.unit)),

@@ -30,7 +30,7 @@ _BAR_READING_MM = 0.5  # with a ruler
 
 @dataclass(frozen=True)
 class PrintedTarget(ScaleSource):
-    """Scale and perspective from the card of `write_target`, which each photo must show.
+    """Scale and perspective from the card of `write_target`, in a photo or one it overlaps.
 
     Attributes:
         bar_mm: What the bar on the print measures, as printers shrink pages.

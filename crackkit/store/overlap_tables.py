@@ -63,7 +63,7 @@ class OverlapTables:
         self._sql.execute("REPLACE INTO features VALUES (?, 0, ?)", (json.dumps(name), features))
 
     def features(self, name: str) -> Features | None:
-        """None for a mosaic, for labels without their photo, and from releases before 0.6.0."""
+        """None for a mosaic, for labels without their photo, and up to release 0.5.0."""
         row = self._of("SELECT features FROM features", name).fetchone()
         return row and Features.from_bytes(row[0])
 
@@ -95,7 +95,7 @@ class OverlapTables:
     def registrations(self, name: str) -> dict[str, Registration]:
         """From this photo to each of its partners."""
         query = "SELECT * FROM overlaps WHERE first = ?1 OR second = ?1 ORDER BY first, second"
-        found = {}
+        found: dict[str, Registration] = {}
         for row in self._sql.execute(query, (json.dumps(name),)):
             first, second, described = map(json.loads, row)
             stored = Registration.from_described(described)
@@ -192,10 +192,10 @@ class OverlapTables:
                 self._sql.execute("DELETE FROM shares WHERE image = ? AND defect_id = ?", key)
             self._of(f"UPDATE views SET {_CHANGED}", row[0])
 
-    def rows_of(self, unique_id: str, group: str) -> list[Row]:
+    def rows_of(self, unique_id: str) -> list[Row]:
         """All the rows of a defect that several photos show."""
-        rows = self._shares_in(group, "unique_id")
-        return [row for row, (stored,) in rows.items() if stored == json.dumps(unique_id)]
+        query = "SELECT image, defect_id FROM shares WHERE unique_id = ?"
+        return [(json.loads(n), k) for n, k in self._sql.execute(query, (json.dumps(unique_id),))]
 
     def unsized(self) -> set[str]:
         """The images whose stored results are older than their shares."""

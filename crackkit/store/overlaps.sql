@@ -37,3 +37,4 @@ CREATE TABLE IF NOT EXISTS shares (
     is_counted BLOB,            -- a byte per station
     PRIMARY KEY (image, defect_id)
 );
+CREATE INDEX IF NOT EXISTS shares_by_id ON shares (unique_id);

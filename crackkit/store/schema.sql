@@ -1,4 +1,4 @@
--- A result folder's database, format 2. docs/store.md describes it.
+-- A result folder's database, format 2. docs/store.md describes it, and overlaps.sql has more.
 
 CREATE TABLE IF NOT EXISTS images (
     name TEXT PRIMARY KEY,

@@ -46,7 +46,10 @@ class SurveyEditor(ABC):
         return self._set(image, defect_id, "accept", status="found")
 
     def reject(self, image: str, defect_id: int) -> int:
-        """Take a defect out of every output, and keep later inspections from finding it again."""
+        """Take a defect out of every output, and keep later inspections from finding it again.
+
+        Where other photos show it too, their rows count it until they are rejected as well.
+        """
         return self._set(image, defect_id, "reject", status="rejected")
 
     def set_note(self, image: str, defect_id: int, note: str) -> int:

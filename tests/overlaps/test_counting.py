@@ -12,6 +12,7 @@ import crackkit
 from crackkit import CrackkitError, Options
 from crackkit.io.read import read_photo
 from crackkit.overlaps.neighbours import blocks
+from crackkit.registration import Registration, extract_features, register
 from crackkit.review.payloads import image_payload, survey_payload
 from crackkit.review.session import ReviewSession
 from crackkit.scales import ScaleTable
@@ -46,7 +47,7 @@ def inspected(tmp_path_factory):
 
 @pytest.fixture
 def out(inspected, tmp_path):
-    """Three photos in a row. The long crack is 270, 320 and 250 px in them; a and b show the short."""
+    """Three photos in a row, with 270, 320 and 250 px of the long crack."""
     return shutil.copytree(inspected, tmp_path / "out")
 
 
@@ -79,7 +80,7 @@ def test_the_page_the_pdf_and_the_drawing_count_once(out):
     text = " ".join(" ".join(p.extract_text() for p in PdfReader(out / "report.pdf").pages).split())
     assert f"2, with {length} mm of crack" in text
     assert f"All 2 {length}" in text
-    assert "a.png and the 2 photos joined to it" in text
+    assert "3 photos, from a.png on" in text
     space = ezdxf.readfile(out / "cad/a.png.map.dxf").modelspace()
     lines = [
         np.array(line.get_points("xy")) for line in space.query('*[layer=="crack centreline"]')
@@ -89,11 +90,22 @@ def test_the_page_the_pdf_and_the_drawing_count_once(out):
     assert len(space.query('*[layer=="photo edge"]')) == 3
 
 
+def test_the_drawing_of_a_pitched_camera_does_not_taper(tmp_path):
+    pitch = window(-160, -120) @ [(1, 0, 0), (0, 1, 0), (3e-4, 0, 1)] @ window(160, 120)
+    save_photos(tmp_path / "in", cracked(), **{f"{k}": pitch @ window(150 * k) for k in range(4)})
+    inspect(tmp_path, mm_per_px=1)
+    crackkit.report(tmp_path / "out", dxf=True)
+    frames = ezdxf.readfile(tmp_path / "out/cad/0.png.map.dxf").query('*[layer=="photo edge"]')
+    lefts = [np.array(frame.get_points("xy"))[:, 0].min() for frame in frames]
+    assert np.diff(lefts) == approx([150] * 3, rel=0.015)
+
+
 def test_corrections_pass_a_stretch_to_the_next_view_and_back(out):
     survey = crackkit.open_survey(out)
     survey.reject("a.png", 1)
     assert survey.crack_length() == approx(660, abs=3)
-    assert [(d.unique_id, d.photo_count) for d in survey.images[1].defects][0] == ("b.png#1", 1)
+    short = survey.images[1].defects[0]
+    assert (short.unique_id, short.photo_count) == ("b.png#1", 1)
     survey.reject("b.png", 1)
     survey.reject("b.png", 2)
     assert survey.crack_length() == approx(270 + 250, abs=3)
@@ -115,7 +127,11 @@ def test_review_follows_a_correction_in_the_other_photos(out):
             summary = survey_payload(folder, session.index)
             defects = image_payload(folder, session.index, session.index.named("b.png"))["defects"]
         facts = next(dict(defect["facts"]) for defect in defects if defect["id"] == 1)
-        return summary["defects"], int(summary["length"].removesuffix(" px")), facts.get("Also seen as")
+        return (
+            summary["defects"],
+            int(summary["length"].removesuffix(" px")),
+            facts.get("Also seen as"),
+        )
 
     length = approx(660, abs=3)
     assert shown() == (2, length, "a.png#1")
@@ -128,7 +144,7 @@ def test_review_follows_a_correction_in_the_other_photos(out):
 def test_a_higher_least_area_counts_again(tmp_path):
     save_photos(tmp_path / "in", cracked(), a=window(-25), b=window(200))
     inspect(tmp_path)
-    # Only b's row of the short crack, which is whole there, is that large.
+    # The short crack has 180 px in a, which then drops out, and 240 in b.
     assert crackkit.report(tmp_path / "out", min_area_px=200).crack_length == approx(530, abs=3)
 
 
@@ -215,6 +231,17 @@ def test_a_photo_that_is_added_or_taken_away_joins_or_parts_the_others(tmp_path)
     assert survey.crack_length() == approx(580, abs=3)
     assert [(i.overlap_group, i.defects[-1].photo_count) for i in survey.images] == [(None, 1)] * 2
     assert not (tmp_path / "out/overlap-maps").exists()
+
+
+def test_a_card_that_fills_an_overlap_is_given_away_by_a_third_photo(tmp_path):
+    card = plaster(9, (240, 150), 25)
+    for k, left in enumerate([170, 50, 80]):
+        own = plaster(k, (240, 320))
+        own[:, left : left + 150] = card
+        save(tmp_path / f"in/{k}.png", own)
+    pair = [extract_features(read_photo(tmp_path / f"in/{k}.png")) for k in (0, 1)]
+    assert isinstance(register(*pair), Registration)
+    assert [image.overlap_group for image in inspect(tmp_path).images] == [None] * 3
 
 
 def test_a_database_without_these_tables_can_be_read_frozen(out):
