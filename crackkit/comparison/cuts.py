@@ -59,7 +59,7 @@ def cut_across(pair: PhotoPair, courses: Polylines) -> Cuts:
 
     alongs_xy = courses.tangents(np.rint(_HEADING_STATIONS * np.sqrt(steps_px)).astype(int))
     acrosses_xy = normals_of(alongs_xy) * steps_px[:, None]
-    grids = pair.grids(courses.xy, alongs_xy, acrosses_xy, (1, len(OFFSETS)), shifts_xy)
+    grids = pair.grids(courses.xy, alongs_xy, acrosses_xy, (1, len(OFFSETS)), shifts_xy=shifts_xy)
     gains, blurs2 = (
         flanks.gains[section, None].astype(np.float32),
         flanks.blurs_px2[section] / steps_px**2,

@@ -23,6 +23,7 @@ from crackkit.structures.regions import ranges
 _SECTION_STATIONS = 16
 _OFFSET_STEPS = PATCH_PX / 2 + 4  # from the crack's edge to the middle of a patch
 _FINE_WIDTH_PX = 7
+_TIES = 100
 _RIM = 3  # which filtering spoils
 _PLAIN_CONTRAST = 0.025
 _LIKE_BRIGHTNESS = 0.15
@@ -69,11 +70,14 @@ def read_flanks(pair: PhotoPair, courses: Polylines, widths_px: np.ndarray) -> F
     alongs_xy = courses.tangents(_SECTION_STATIONS // 2)[middles] * steps_px[:, None]
     acrosses_xy = normals_of(alongs_xy)
 
-    sides_xy = np.vstack([sections.xy + side * offsets * acrosses_xy for side in (-1, 1)])
-    axes_xy = np.tile(alongs_xy, (2, 1)), np.tile(acrosses_xy, (2, 1))
-    earlier, later = pair.grids(sides_xy, *axes_xy, (WINDOW_PX + 2 * _RIM,) * 2)
+    middles_xy, downs_xy, rights_xy = (
+        np.tile(own, (2, 1)) for own in (sections.xy, alongs_xy, acrosses_xy)
+    )
+    asides_xy = np.vstack([-offsets, offsets]) * rights_xy
+    shape = (WINDOW_PX + 2 * _RIM,) * 2
+    earlier, later = pair.grids(middles_xy, downs_xy, rights_xy, shape, asides_xy=asides_xy)
     patches = compare_patches(_detail(later), _detail(earlier))
-    in_view = pair.shows(sides_xy + np.repeat([-6, 6], len(sizes))[:, None] * axes_xy[1])
+    in_view = pair.shows(middles_xy + 1.4 * asides_xy)
     matches = (patches.match & in_view).reshape(2, -1)
 
     inner = slice(_RIM + REACH_PX, -_RIM - REACH_PX)
@@ -88,8 +92,21 @@ def read_flanks(pair: PhotoPair, courses: Polylines, widths_px: np.ndarray) -> F
     moves_xy = across[..., None] * acrosses_xy + along[..., None] * alongs_xy
     shifts_xy = _pooled(sections, moves_xy, matches)
     openings_px = np.where(matches.all(axis=0), across[0] - across[1], np.nan) * steps_px
+    openings_px /= 1 - _absorbed(pair, sections.xy, offsets * acrosses_xy)
     gains, blurs2 = _gains_and_blurs(sections, powers, matches)
     return Flanks(section, is_seen, shifts_xy, steps_px, openings_px, gains, blurs2 * steps_px**2)
+
+
+def _absorbed(pair: PhotoPair, middles_xy: np.ndarray, asides_xy: np.ndarray) -> np.ndarray:
+    """The share of an opening that the registration has taken for a stretch of the whole photo.
+
+    That is the slope of a line through a step, over the way between the two patches.
+    """
+    ties_xy = pair.registration.first_xy[:: len(pair.registration.first_xy) // _TIES + 1]
+    across = np.einsum("stk,sk->st", ties_xy - middles_xy[:, None], asides_xy)
+    across /= (asides_xy**2).sum(axis=1, keepdims=True)
+    centred = across - across.mean(axis=1, keepdims=True)
+    return ((np.sign(across) * centred).mean(axis=1) / centred.var(axis=1)).clip(0, 0.3)
 
 
 def _detail(grids: np.ndarray) -> np.ndarray:

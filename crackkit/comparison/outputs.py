@@ -27,24 +27,17 @@ def filling(out: Path, surveys: Sequence[Path], *, overwrite: bool) -> Iterator[
         CrackkitError: If that would replace a survey or, without `overwrite`, a user's own work.
     """
     _require_replaceable(out, overwrite)
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".comparing-", dir=out) as name:
-        scratch = Path(name)
-        (scratch / PICTURES_FOLDER).mkdir()
-        yield scratch
-        if (out / PICTURES_FOLDER).exists():
-            shutil.rmtree(out / PICTURES_FOLDER)
-        run = {
-            "crackkit_version": __version__,
-            "format_version": FORMAT_VERSION,
-            "command": "compare",
-            "surveys": [str(survey.resolve()) for survey in surveys],
-            "outputs": [*_FILES, PICTURES_FOLDER],
-            "sha256": {file: file_sha256(scratch / file) for file in _FILES},
-        }
-        write_run(out, run)
-        for own in (PICTURES_FOLDER, *_FILES):
-            (scratch / own).replace(out / own)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".comparing-", dir=out) as name:
+            (Path(name) / PICTURES_FOLDER).mkdir()
+            yield Path(name)
+            _take_over(Path(name), out, surveys)
+    except OSError as error:
+        raise CrackkitError(
+            f"{out} cannot be written ({error}). Free some space, close the program that has its "
+            "files open, or choose another --out."
+        ) from error
 
 
 def write_tables(folder: Path, comparison: Comparison) -> None:
@@ -73,3 +66,21 @@ def _require_replaceable(out: Path, overwrite: bool) -> None:
                 f"{out / name} is not as a comparison left it. Choose another --out, or give "
                 "--overwrite to replace it."
             )
+
+
+def _take_over(scratch: Path, out: Path, surveys: Sequence[Path]) -> None:
+    run = {
+        "crackkit_version": __version__,
+        "format_version": FORMAT_VERSION,
+        "command": "compare",
+        "surveys": [str(survey.resolve()) for survey in surveys],
+        "outputs": [*_FILES, PICTURES_FOLDER],
+        "sha256": {name: file_sha256(scratch / name) for name in _FILES},
+    }
+    # A table that a spreadsheet holds open fails first, before anything has changed.
+    for name in _FILES:
+        (scratch / name).replace(out / name)
+    write_run(out, run)
+    if (out / PICTURES_FOLDER).exists():
+        shutil.rmtree(out / PICTURES_FOLDER)
+    (scratch / PICTURES_FOLDER).replace(out / PICTURES_FOLDER)

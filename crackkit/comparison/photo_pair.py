@@ -98,7 +98,9 @@ class PhotoPair:
         downs_xy: np.ndarray,
         acrosses_xy: np.ndarray,
         shape: tuple[int, int],
+        *,
         shifts_xy: np.ndarray | float = 0,
+        asides_xy: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The same grids of the surface in the earlier photo and in the later, as grey levels.
 
@@ -108,6 +110,8 @@ class PhotoPair:
             acrosses_xy: (n, 2) steps from column to column.
             shape: Each grid's rows and columns.
             shifts_xy: How far off the registration is known to be at each middle.
+            asides_xy: How far from its middle each grid lies. The registration's own local
+                corrections are left out of that way, since they follow a crack's opening.
         """
 
         def earlier(steps_xy: np.ndarray) -> np.ndarray:
@@ -116,6 +120,11 @@ class PhotoPair:
 
         homography = self.registration.homography
         there_xy = self.registration.to_second(middles_xy + shifts_xy)
+        if asides_xy is not None:
+            there_xy += projected(homography, middles_xy + asides_xy) - projected(
+                homography, middles_xy
+            )
+            middles_xy = middles_xy + asides_xy
         return (
             self.earlier.grids(there_xy, earlier(downs_xy), earlier(acrosses_xy), shape),
             self.later.grids(middles_xy, downs_xy, acrosses_xy, shape),

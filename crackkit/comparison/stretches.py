@@ -9,8 +9,10 @@ from crackkit.comparison.courses import cracks_of, runs_of
 from crackkit.comparison.cuts import REACH, Cuts, running_mean
 from crackkit.measure.polylines import Polylines
 
-_LEAST_STATIONS, _LEAST_PX, _LEAST_WIDTHS = 10, 24, 3  # of a stretch
+_LEAST_STATIONS, _LEAST_PX, _LEAST_WIDTHS = 10, 24, 2  # of a stretch
+_LEAST_BRIDGE_PX = 40  # between two old parts, where a stone or a shadow is the likelier cause
 
+_END_STATIONS = 16
 _CORE = slice(REACH - 5, REACH + 6)  # where the line is looked for
 _SWITCH_COST = 1.5  # what a stretch must gain, in stations' worth, at each of its ends
 _STATIONS_PER_READING = 3  # neighbouring stations share pixels
@@ -54,14 +56,14 @@ def judge_stretches(cuts: Cuts) -> np.ndarray:
     )
     is_shared = np.minimum(then, now) > np.maximum(0.2 * np.maximum(then, now), noise)
     states = np.where(is_shared, State.SHARED, State.UNCLEAR)
-    states[_only_in(cuts, after, before, noise)] = State.NEW
-    states[_only_in(cuts, before, after, noise)] = State.GONE
+    states[_only_in(cuts, after, before)] = State.NEW
+    states[_only_in(cuts, before, after)] = State.GONE
     return np.where(cuts.is_seen, states, State.UNSEEN)
 
 
-def _only_in(cuts: Cuts, one: _Lines, other: _Lines, noise: np.ndarray) -> np.ndarray:
+def _only_in(cuts: Cuts, one: _Lines, other: _Lines) -> np.ndarray:
     """The stations of the stretches where one photo plainly has a line and the other has none."""
-    courses, each = cuts.courses, np.arange(len(noise))
+    courses, noise, each = cuts.courses, cuts.noise, np.arange(len(cuts.noise))
     near = courses.smooth(one.depths[:, REACH - 2 : REACH + 3], 1.5, pin_ends=False)
     at = REACH - 2 + near.argmax(axis=1)
     has, had = one.depths[each, at], other.depths[each, at]
@@ -80,13 +82,16 @@ def _only_in(cuts: Cuts, one: _Lines, other: _Lines, noise: np.ndarray) -> np.nd
             np.median((cuts.widths * cuts.steps_px)[run]),
         )
         elsewhere = np.median((other.depths[run] - one.depths[run])[:, 6:-6].max(axis=1))
+        start, last = courses.ends[:, courses.line_of_point[first]]
+        ends = had[start:first][-_END_STATIONS:], had[first + size : last + 1][:_END_STATIONS]
+        is_bridge = min(map(np.sum, ends)) > 0.4 * depth * _END_STATIONS
         is_only[run] = (
-            length_px > max(_LEAST_PX, _LEAST_WIDTHS * width_px)
-            and elsewhere < 0.6 * depth + 2 * noise[run].mean()
+            length_px > max(_LEAST_BRIDGE_PX if is_bridge else _LEAST_PX, _LEAST_WIDTHS * width_px)
+            and elsewhere < 0.85 * depth + 2 * noise[run].mean()
             and (has - had)[run].mean() > noise[run].mean() * max(1.5, 7 / np.sqrt(readings))
             and trace < min(max(0.2 * depth, 1.2 * other.texture[run].mean()), 0.5 * depth)
             and darkened > max(0.45 * one.darkness[run].mean(), 0)
-            and rims < 1.5 * depth
+            and rims < 1.25 * depth
         )
         if DEBUG is not None:
             DEBUG.append(

@@ -23,6 +23,7 @@ SECTION = np.dtype(
         ("opening_doubt", "f8"),
         ("broadening", "f8"),
         ("broadening_doubt", "f8"),
+        ("edges", "f8"),  # how much further apart they look, which blur lessens for a fine crack
     ]
 )
 
@@ -34,6 +35,7 @@ _OPENING_DOUBT_STEPS = 0.22
 _BROADENING_DOUBT_STEPS = 0.15
 _CONTRAST_DOUBT = 0.15
 _EDGE_DOUBT_STEPS = 0.35
+_LEAST_EDGE_SHARE = 0.15
 _UNLIKE_SURFACES, _UNLIKE_FACTORS = (0.2, 0.6), (0.5, 1.1)
 
 
@@ -82,6 +84,7 @@ def measure_sections(cuts: Cuts, is_shared: np.ndarray) -> np.ndarray:
     sections["opening"] = flanks.openings_px[used]
     sections["opening_doubt"] = _OPENING_DOUBT_STEPS * flanks.steps_px[used] * unlike
     sections["broadening"] = (by_darkness + resolved * (by_edges - by_darkness)) * steps_px
+    sections["edges"] = by_edges * steps_px
     sections["broadening_doubt"] = (
         np.sqrt(_BROADENING_DOUBT_STEPS**2 + doubts**2 + blur_doubts**2) * steps_px
     )
@@ -93,12 +96,18 @@ def widening_of(sections: np.ndarray) -> Widening | None:
     if len(sections) < 2:
         return None
     broadening = _mean(sections, "broadening")
+    # Damp or dust alters a crack's darkness, but does not move its edges.
+    edges = float(np.median(sections["edges"]))
+    if edges * broadening.change < _LEAST_EDGE_SHARE * broadening.change**2:
+        broadening = broadening._replace(change=edges)
     both = sections[np.isfinite(sections["opening"])]
     if len(both) < max(3, len(sections) / 4):
         return broadening
     opening = _mean(both, "opening")
     # Sides at two heights also shift when seen from elsewhere, so the crack itself must agree.
-    is_confirmed = broadening.change / opening.change > 0.2 if opening.change else False
+    is_confirmed = (
+        max(c * opening.change for c in (broadening.change, edges)) > 0.2 * opening.change**2
+    )
     has_crumbled = broadening.change - opening.change > broadening.uncertainty
     is_open = abs(opening.change) > opening.uncertainty
     return opening if is_open and is_confirmed and not has_crumbled else broadening
