@@ -1,6 +1,7 @@
 """Whether `compare` finds growth, and only growth: on real pairs, and on simulated revisits."""
 
 import tempfile
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -25,6 +26,9 @@ GROWTHS = {
     "real crack, 1 px wider": (revisits.real_widening, "width", revisits.WIDENING_PX),
     "drawn crack, 1 px wider": (revisits.drawn_widening, "width", revisits.WIDENING_PX),
 }
+
+
+shipped_model = cache(lambda: loaded_model(SHIPPED_MODEL))
 
 
 def main():
@@ -167,15 +171,13 @@ def simulate(photo, grow, revisit, folder):
         crackkit.inspect(
             folder / f"{visit}.jpg",
             folder / visit,
-            model=MODEL,
+            model=shipped_model(),
             mm_per_px=None if visit == moved else 1,
         )
         courses_xy.append(projected(homography, grown.course_xy))
     np.save(folder / "course.npy", courses_xy)
     return True
 
-
-MODEL = loaded_model(SHIPPED_MODEL)
 
 if __name__ == "__main__":
     main()

@@ -22,6 +22,7 @@ from crackkit.structures.regions import find_regions
 EXTENSION_PX, WIDENING_PX = 50, 1
 _GAP_PX = 60  # of crack that is taken out beyond the new tip, so that it is a tip
 _EDGE_PX = 45  # growth keeps this far from the photo's edge, which a revisit may lose
+_WIDEST_TIP_PX = 12  # of the label; painting out anything wider replaces the surface too
 _DRAWN_PX = 190
 
 
@@ -71,6 +72,7 @@ def real_extension(rng, photo, mask):
     course_xy = course[:, :2]
     is_clear = KDTree(courses.taken(np.array(others, int)).xy).query(course_xy)[0] > 15
     is_clear &= are_inside(course_xy, mask.shape, _EDGE_PX)
+    is_clear &= course[:, 2] <= _WIDEST_TIP_PX / 2
     starts = range(80, len(course) - EXTENSION_PX - _GAP_PX // 2)
     if not (starts := [at for at in starts if is_clear[at - 10 : at + EXTENSION_PX + 10].all()]):
         return None

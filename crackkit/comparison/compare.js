@@ -70,8 +70,8 @@ function choose(row) {
   for (const other of rows) other.ariaCurrent = other === row ? "true" : null;
   byId("heading").textContent = `Crack ${id}: ${change}${remark && ` (${remark})`}`;
   byId("facts").textContent = [
-    length && `Length ${length}.`, width && `Mean width ${width}.`,
-    local && remark.includes("wider") && `Where it widened most, ${local}.`,
+    length && `Change in length: ${length}.`, width && `In mean width: ${width}.`,
+    local && remark.includes("wider") && `Where it widened most: ${local}.`,
     `${compared}% of it was compared.`].filter(Boolean).join(" ");
   const buttons = sights.map(sight => {
     const button = document.createElement("button");

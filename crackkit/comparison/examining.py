@@ -27,6 +27,7 @@ from crackkit.registration import refine
 from crackkit.structures.scale import Scale
 
 _STATIONS_PER_TIE = 40
+_FINE_PX = 1  # a registration that is right to this needs no refining
 _VOUCHED_PX = 5
 
 
@@ -96,9 +97,8 @@ def examine(pair: PhotoPair, task: Task, earlier_count: int) -> Examined:
     """
     later = with_places(task.later, task.later.xy - pair.later.origin_xy)
     later.points[:, CRACK] += earlier_count
-    ties_xy = later.xy[::_STATIONS_PER_TIE]
-    registration = refine(pair.registration, pair.later.grey, pair.earlier.grey, ties_xy)
-    pair, back = replace(pair, registration=registration), registration.inverse()
+    pair = _refined(pair, later.xy[::_STATIONS_PER_TIE])
+    registration, back = pair.registration, pair.registration.inverse()
     earlier_xy = task.earlier.xy - pair.earlier.origin_xy
     earlier = with_places(task.earlier, back.to_second(earlier_xy))
     earlier.points[:, HALF_WIDTH] *= back.zoom(earlier_xy)
@@ -117,3 +117,10 @@ def examine(pair: PhotoPair, task: Task, earlier_count: int) -> Examined:
     courses.points[(courses.points[:, BEYOND] > 0) & ~is_new, COUNTS] = 0
     is_shared = (states == State.SHARED) & (courses.points[:, COUNTS] > 0.5)
     return Examined(pair, courses, states, measure_sections(cuts, is_shared))
+
+
+def _refined(pair: PhotoPair, at_xy: np.ndarray) -> PhotoPair:
+    rough = pair.registration
+    if np.median(rough.error_px(rough.first_xy) / rough.zoom(rough.first_xy).clip(1)) < _FINE_PX:
+        return pair
+    return replace(pair, registration=refine(rough, pair.later.grey, pair.earlier.grey, at_xy))

@@ -15,6 +15,7 @@ from crackkit.registration.patches import (
     PATCH_PX,
     REACH_PX,
     WINDOW_PX,
+    Patches,
     compare_patches,
     fine_detail,
 )
@@ -25,6 +26,7 @@ _OFFSET_STEPS = PATCH_PX / 2 + 4  # from the crack's edge to the middle of a pat
 _FINE_WIDTH_PX = 7
 _TIES = 100
 _RIM = 3  # which filtering spoils
+_GRID_SHAPE = (WINDOW_PX + 2 * _RIM,) * 2
 _PLAIN_CONTRAST = 0.025
 _LIKE_BRIGHTNESS = 0.15
 _BAND_EDGES = np.array([0.04, 0.08, 0.12, 0.17, 0.23])  # in cycles per step
@@ -74,9 +76,7 @@ def read_flanks(pair: PhotoPair, courses: Polylines, widths_px: np.ndarray) -> F
         np.tile(own, (2, 1)) for own in (sections.xy, alongs_xy, acrosses_xy)
     )
     asides_xy = np.vstack([-offsets, offsets]) * rights_xy
-    shape = (WINDOW_PX + 2 * _RIM,) * 2
-    earlier, later = pair.grids(middles_xy, downs_xy, rights_xy, shape, asides_xy=asides_xy)
-    patches = compare_patches(_detail(later), _detail(earlier))
+    earlier, later, patches = _patches(pair, middles_xy, downs_xy, rights_xy, asides_xy)
     in_view = pair.shows(middles_xy + 1.4 * asides_xy)
     matches = (patches.match & in_view).reshape(2, -1)
 
@@ -95,6 +95,32 @@ def read_flanks(pair: PhotoPair, courses: Polylines, widths_px: np.ndarray) -> F
     openings_px /= 1 - _absorbed(pair, sections.xy, offsets * acrosses_xy)
     gains, blurs2 = _gains_and_blurs(sections, powers, matches)
     return Flanks(section, is_seen, shifts_xy, steps_px, openings_px, gains, blurs2 * steps_px**2)
+
+
+def _patches(
+    pair: PhotoPair,
+    middles_xy: np.ndarray,
+    downs_xy: np.ndarray,
+    rights_xy: np.ndarray,
+    asides_xy: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, Patches]:
+    """Both photos' grids, and how they match. One that does not is looked for nearer the crack."""
+
+    def look(rows: np.ndarray, inwards: int) -> tuple[np.ndarray, np.ndarray, Patches]:
+        steps = -inwards * np.sign((asides_xy * rights_xy).sum(axis=1, keepdims=True))[rows]
+        grid = middles_xy[rows], downs_xy[rows], rights_xy[rows], _GRID_SHAPE
+        then, now = pair.grids(*grid, shifts_xy=steps * rights_xy[rows], asides_xy=asides_xy[rows])
+        found = compare_patches(_detail(now), _detail(then))
+        found.shifts_xy[:, :1] += steps
+        return then, now, found
+
+    earlier, later, patches = look(np.arange(len(middles_xy)), 0)
+    if len(failed := np.flatnonzero(~patches.match)):
+        again, _, found = look(failed, 2 * REACH_PX - 2)
+        rows = failed[found.match]
+        earlier[rows], patches.match[rows] = again[found.match], True
+        patches.shifts_xy[rows] = found.shifts_xy[found.match]
+    return earlier, later, patches
 
 
 def _absorbed(pair: PhotoPair, middles_xy: np.ndarray, asides_xy: np.ndarray) -> np.ndarray:

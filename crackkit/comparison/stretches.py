@@ -14,8 +14,9 @@ _LEAST_BRIDGE_PX = 40  # between two old parts, where a stone or a shadow is the
 
 _END_STATIONS = 16
 _CORE = slice(REACH - 5, REACH + 6)  # where the line is looked for
-_SWITCH_COST = 1.5  # what a stretch must gain, in stations' worth, at each of its ends
-_STATIONS_PER_READING = 3  # neighbouring stations share pixels
+SWITCH_COST = 1.5  # what a stretch must gain, in stations' worth, at each of its ends
+_STEPS_PER_READING = 4.5  # neighbouring stations share pixels
+_LEAST_DEVIATIONS = 12  # of a stretch's mean: shadows on relief make far more outliers than noise
 
 
 class State(IntEnum):
@@ -63,61 +64,51 @@ def judge_stretches(cuts: Cuts) -> np.ndarray:
 
 def _only_in(cuts: Cuts, one: _Lines, other: _Lines) -> np.ndarray:
     """The stations of the stretches where one photo plainly has a line and the other has none."""
-    courses, noise, each = cuts.courses, cuts.noise, np.arange(len(cuts.noise))
+    courses, each = cuts.courses, np.arange(len(cuts.noise))
     near = courses.smooth(one.depths[:, REACH - 2 : REACH + 3], 1.5, pin_ends=False)
     at = REACH - 2 + near.argmax(axis=1)
     has, had = one.depths[each, at], other.depths[each, at]
-    level = np.maximum(running_mean(courses, has, 5), 2 * noise)
+    level = np.maximum(running_mean(courses, has, 5), 2 * cuts.noise)
+    # A line that only one has scores 0.7, one that both have -0.8, and bare surface -0.3.
     scores = ((has - 1.5 * had) / level - 0.3).clip(-1, 0.7)
-    marked = _best_runs(courses, np.where(cuts.is_seen, scores, -1))
-    is_only = np.zeros(len(noise), bool)
-    for first, size in zip(*runs_of(courses, marked, _LEAST_STATIONS), strict=True):
+    marked = best_runs(courses, np.where(cuts.is_seen, scores, -1))
+    for first, size in zip(*runs_of(courses, marked), strict=True):
         run = slice(first, first + size)
-        depth, readings = has[run].mean(), size / _STATIONS_PER_READING
-        trace = other.depths[run, _CORE].mean(axis=0).max()
-        darkened = one.darkness[run].mean() - other.darkness[run].mean()
-        rims = abs((one.rims[:, run] - other.rims[:, run]).mean(axis=1)).max()
-        length_px, width_px = (
-            courses.shares[run].sum(),
-            np.median((cuts.widths * cuts.steps_px)[run]),
+        depth, difference = has[run].mean(), (has[run] - had[run]).mean()
+        readings = (courses.shares[run] / cuts.steps_px[run]).sum() / _STEPS_PER_READING
+        least_deviations = max(1.5, _LEAST_DEVIATIONS / np.sqrt(readings + 1e-9))
+        marked[run] = (
+            size >= _LEAST_STATIONS
+            and difference > least_deviations * cuts.noise[run].mean()
+            and _is_long_enough(cuts, run, had / max(0.4 * depth, 2.5 * other.texture[run].mean()))
+            and _is_absent(one, other, run, depth, cuts.noise[run].mean())
         )
-        elsewhere = np.median((other.depths[run] - one.depths[run])[:, 6:-6].max(axis=1))
-        start, last = courses.ends[:, courses.line_of_point[first]]
-        ends = had[start:first][-_END_STATIONS:], had[first + size : last + 1][:_END_STATIONS]
-        is_bridge = min(map(np.sum, ends)) > 0.4 * depth * _END_STATIONS
-        is_only[run] = (
-            length_px > max(_LEAST_BRIDGE_PX if is_bridge else _LEAST_PX, _LEAST_WIDTHS * width_px)
-            and elsewhere < 0.85 * depth + 2 * noise[run].mean()
-            and (has - had)[run].mean() > noise[run].mean() * max(1.5, 7 / np.sqrt(readings))
-            and trace < min(max(0.2 * depth, 1.2 * other.texture[run].mean()), 0.5 * depth)
-            and darkened > max(0.45 * one.darkness[run].mean(), 0)
-            and rims < 1.25 * depth
-        )
-        if DEBUG is not None:
-            DEBUG.append(
-                (
-                    courses.xy[first].round(),
-                    size,
-                    is_only[first],
-                    np.round(
-                        [
-                            (has - had)[run].mean() / noise[run].mean(),
-                            trace / depth,
-                            trace / other.texture[run].mean(),
-                            darkened / one.darkness[run].mean(),
-                            rims / depth,
-                            (elsewhere - 2 * noise[run].mean()) / depth,
-                            length_px / width_px,
-                            depth * 100,
-                        ],
-                        2,
-                    ),
-                )
-            )
-    return is_only
+    return marked
 
 
-DEBUG = None
+def _is_long_enough(cuts: Cuts, run: slice, old_line: np.ndarray) -> bool:
+    """`old_line` is above 1 at the stations where the other photo has a plain line."""
+    courses = cuts.courses
+    first, last = courses.ends[:, courses.line_of_point[run.start]]
+    ends = (
+        old_line[first : run.start][-_END_STATIONS:],
+        old_line[run.stop : last + 1][:_END_STATIONS],
+    )
+    least_px = _LEAST_BRIDGE_PX if all(end.sum() > max(len(end), 3) for end in ends) else _LEAST_PX
+    width_px = np.median(cuts.widths[run] * cuts.steps_px[run])
+    return bool(courses.shares[run].sum() > max(least_px, _LEAST_WIDTHS * width_px))
+
+
+def _is_absent(one: _Lines, other: _Lines, run: slice, depth: float, noise: float) -> bool:
+    """Whether nothing but a crack explains a line of this depth that the other photo lacks."""
+    trace, texture = other.depths[run, _CORE].mean(axis=0).max(), other.texture[run].mean()
+    was_fainter = trace > min(max(0.25 * depth, 1.2 * texture), 0.5 * depth)
+    darkness = one.darkness[run].mean()
+    was_blurred = other.darkness[run].mean() >= min(0.55 * darkness, darkness)
+    nearby = np.median((other.depths[run] - one.depths[run])[:, 6:-6].max(axis=1))
+    has_moved = nearby > 0.85 * depth + 2 * noise  # as a shadow or a cable does
+    was_covered = abs((one.rims[:, run] - other.rims[:, run]).mean(axis=1)).max() > 1.25 * depth
+    return not (was_fainter or was_blurred or has_moved or was_covered)
 
 
 def _lines(levels: np.ndarray, depths: np.ndarray, texture: np.ndarray) -> _Lines:
@@ -129,18 +120,18 @@ def _lines(levels: np.ndarray, depths: np.ndarray, texture: np.ndarray) -> _Line
     return _Lines(depths, darkness, rims, texture)
 
 
-def _best_runs(courses: Polylines, scores: np.ndarray) -> np.ndarray:
+def best_runs(courses: Polylines, scores: np.ndarray) -> np.ndarray:
     """Mark the runs whose scores, less a cost for each run, add up to most (Viterbi)."""
     marked = np.zeros(len(scores), bool)
-    hopeful = np.add.reduceat(scores.clip(0), courses.firsts) > 2 * _SWITCH_COST
+    hopeful = np.add.reduceat(scores.clip(0), courses.firsts) > 2 * SWITCH_COST
     for first, last in courses.ends.T[hopeful].tolist():
-        lead, leads = -_SWITCH_COST, []  # of being in a run over being outside one
+        lead, leads = -SWITCH_COST, []  # of being in a run over being outside one
         for score in scores[first : last + 1].tolist():
-            lead = min(max(lead, -_SWITCH_COST), _SWITCH_COST) + score
+            lead = min(max(lead, -SWITCH_COST), SWITCH_COST) + score
             leads.append(lead)
         is_in, states = False, []
         for lead in reversed(leads):
-            is_in = lead > (-_SWITCH_COST if is_in else _SWITCH_COST)
+            is_in = lead > (-SWITCH_COST if is_in else SWITCH_COST)
             states.append(is_in)
         marked[first : last + 1] = states[::-1]
     return marked

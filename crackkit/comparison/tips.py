@@ -17,7 +17,7 @@ _TURN_COSTS = np.array([1.6, 0.4, 0, 0.4, 1.6], np.float32)  # for a step of -2 
 _LEAST_LINE, _LEAST_DARKENING = 2.0, 1.8  # in deviations of the surface
 _LEAST_GAIN = 6
 _OVERRUN = 3  # pixels past the end, so that the comparison finds that end itself
-_TAKEN_PX = 4
+_TAKEN = 5  # pixels from another course, at which a path ends
 
 
 def followed(pair: PhotoPair, courses: Polylines, barred: Regions | None) -> Polylines:
@@ -42,9 +42,10 @@ def followed(pair: PhotoPair, courses: Polylines, barred: Regions | None) -> Pol
     for tip, path_xy in zip(tips.tolist(), paths_xy, strict=True):
         if not len(path_xy):
             continue
-        is_free = outlined.query(path_xy)[0] > _TAKEN_PX
-        is_free[: 3 * _TAKEN_PX] = True
-        is_free &= KDTree(taken_xy).query(path_xy)[0] > _TAKEN_PX
+        apart_px = _TAKEN * pair.pixel_px(path_xy)
+        is_free = outlined.query(path_xy)[0] > apart_px
+        is_free[: 2 * _TAKEN] = True
+        is_free &= KDTree(taken_xy).query(path_xy)[0] > apart_px
         is_free &= pair.shows(path_xy) & ~pair.later.lies_on(barred, path_xy)
         path_xy = path_xy[np.logical_and.accumulate(is_free)]
         taken_xy = np.vstack([taken_xy, path_xy])

@@ -37,8 +37,8 @@ def crack_change(
     if evidence:
         _add_changes(row, evidence)
         row.change, row.remark = _verdict(row, evidence, bool(before), bool(after))
-        if row.change == "not_compared":
-            _forget_changes(row)
+        if row.change in ("new", "gone", "not_compared"):
+            _forget(row, "_change_" if row.change == "not_compared" else "width_change_")
     _add_gauges(row, _defects(before), _defects(after))
     return row
 
@@ -139,9 +139,9 @@ def _is_wider(row: CrackChange) -> bool:
     return _is_sure(row, "width_change") or _is_sure(row, "local_width_change")
 
 
-def _forget_changes(row: CrackChange) -> None:
+def _forget(row: CrackChange, part_of_name: str) -> None:
     for name in vars(row):
-        if "_change_" in name:
+        if part_of_name in name:
             setattr(row, name, None)
 
 
@@ -150,9 +150,7 @@ def _add_gauges(row: CrackChange, before: Sequence[Defect], after: Sequence[Defe
     then, now = ([d.gauge_mm for d in own if d.gauge_mm is not None] for own in (before, after))
     if not then or not now:
         return
-    for name in vars(row):
-        if "width_change_" in name:
-            setattr(row, name, None)
+    _forget(row, "width_change_")
     row.width_change_mm, row.width_change_uncertainty_mm = max(now) - max(then), _GAUGE_DOUBT_MM
     ways = ["longer"] * _is_sure(row, "length_change") + ["wider"] * _is_wider(row)
     row.change = "grown" if ways else "unchanged"

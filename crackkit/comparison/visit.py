@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from crackkit.comparison.courses import CRACK, courses_of, joined
 from crackkit.measure.polylines import Polylines
-from crackkit.outputs.settings import OutputSettings
-from crackkit.outputs.sized import size_image
+from crackkit.outputs.survey import image_results
 from crackkit.store.folder import ResultFolder
 from crackkit.store.sources import found_among, source_of
 from crackkit.structures.defects import Defect
@@ -48,18 +47,15 @@ class Visit:
         self.photos = {entry.name: path for entry in entries if (path := source_of(entry))}
         lost = (entry for entry in entries if entry.name not in self.photos)
         self.photos |= {entry.name: path for entry, path in found_among(lost, moved)}
-        self.records: dict[str, ImageRecord] = {}
+        self.records = {entry.name: self._record(entry.name, []) for entry in entries}
         self.sightings: list[Sighting] = []
         self._numbers: dict[str, dict[int, int]] = defaultdict(dict)
         self._carried: dict[str, list[Polylines]] = defaultdict(list)
-        settings = OutputSettings.of(folder.run)
-        for entry in entries:
-            record = self._record(entry.name)
-            for defect in size_image(record, settings).result.defects:
+        for result in image_results(folder):
+            for defect in result.defects:
                 if defect.length_px is not None:
-                    self._numbers[entry.name][defect.defect_id] = len(self.sightings)
-                    self.sightings.append(Sighting(entry.name, defect))
-            self.records[entry.name] = replace(record, findings=[], specks={}, shares={})
+                    self._numbers[result.image][defect.defect_id] = len(self.sightings)
+                    self.sightings.append(Sighting(result.image, defect))
         self.photos = {n: path for n, path in self.photos.items() if self.records[n].has_photo}
 
     @property
@@ -113,7 +109,7 @@ class Visit:
         self.sightings.append(Sighting(image, None))
         return len(self.sightings) - 1
 
-    def _record(self, image: str, only: list[int] | None = None) -> ImageRecord:
+    def _record(self, image: str, only: list[int]) -> ImageRecord:
         record = self.folder.database.record(image, only=only)
         assert record is not None
         return record

@@ -28,15 +28,16 @@ SECTION = np.dtype(
 )
 
 _LEAST_STATIONS = 6
-_PART_SECTIONS = 8
+_LEAST_SECTIONS, _PART_SECTIONS = 3, 8
 _BEST_OF_MANY = 1.7  # widens the interval of the one part that chance has favoured most
 _RESOLVED_STEPS = (3.5, 5.5)  # from the first width the edges start to count; at the second, alone
-_OPENING_DOUBT_STEPS = 0.22
+_OPENING_DOUBT_STEPS = 0.25
+_RELIEF_DOUBT = 0.015  # of the width: a wide crack's sides seldom lie level
 _BROADENING_DOUBT_STEPS = 0.15
-_CONTRAST_DOUBT = 0.15
-_EDGE_DOUBT_STEPS = 0.35
-_LEAST_EDGE_SHARE = 0.15
-_UNLIKE_SURFACES, _UNLIKE_FACTORS = (0.2, 0.6), (0.5, 1.1)
+_CONTRAST_DOUBT = 0.17
+_EDGE_DOUBT_STEPS = 0.5
+_LEAST_EDGE_SHARE, _LEAST_AGREED_SHARE = 0.15, 0.2
+_UNLIKE_SURFACES, _UNLIKE_FACTORS = (0.2, 0.6), (0.75, 1.1)
 
 
 class Widening(NamedTuple):
@@ -82,7 +83,9 @@ def measure_sections(cuts: Cuts, is_shared: np.ndarray) -> np.ndarray:
     sections["station"] = stations[firsts + sizes // 2]
     sections["length"] = means(cuts.courses.shares) * sizes
     sections["opening"] = flanks.openings_px[used]
-    sections["opening_doubt"] = _OPENING_DOUBT_STEPS * flanks.steps_px[used] * unlike
+    sections["opening_doubt"] = np.hypot(
+        _OPENING_DOUBT_STEPS * flanks.steps_px[used] * unlike, _RELIEF_DOUBT * widths * steps_px
+    )
     sections["broadening"] = (by_darkness + resolved * (by_edges - by_darkness)) * steps_px
     sections["edges"] = by_edges * steps_px
     sections["broadening_doubt"] = (
@@ -93,48 +96,62 @@ def measure_sections(cuts: Cuts, is_shared: np.ndarray) -> np.ndarray:
 
 def widening_of(sections: np.ndarray) -> Widening | None:
     """The mean change over these sections; None if they are too few."""
-    if len(sections) < 2:
-        return None
-    broadening = _mean(sections, "broadening")
-    # Damp or dust alters a crack's darkness, but does not move its edges.
-    edges = float(np.median(sections["edges"]))
-    if edges * broadening.change < _LEAST_EDGE_SHARE * broadening.change**2:
-        broadening = broadening._replace(change=edges)
-    both = sections[np.isfinite(sections["opening"])]
-    if len(both) < max(3, len(sections) / 4):
-        return broadening
-    opening = _mean(both, "opening")
-    # Sides at two heights also shift when seen from elsewhere, so the crack itself must agree.
-    is_confirmed = (
-        max(c * opening.change for c in (broadening.change, edges)) > 0.2 * opening.change**2
+    return (
+        Widening(*_widenings(sections[None])[:, 0].tolist())
+        if len(sections) >= _LEAST_SECTIONS
+        else None
     )
-    has_crumbled = broadening.change - opening.change > broadening.uncertainty
-    is_open = abs(opening.change) > opening.uncertainty
-    return opening if is_open and is_confirmed and not has_crumbled else broadening
 
 
 def greatest_widening(sections: np.ndarray) -> Widening | None:
     """That of the part which has most surely widened; None if the sections make only one part."""
-    firsts = range(0, len(sections) - _PART_SECTIONS // 2, _PART_SECTIONS // 2)
     if len(sections) < 2 * _PART_SECTIONS:
         return None
-    parts = [part for k in firsts if (part := widening_of(sections[k : k + _PART_SECTIONS]))]
-    best = max(parts, key=lambda part: part.change / part.uncertainty)
+    firsts = np.arange(0, len(sections) - _PART_SECTIONS + 1, 2)
+    changes, uncertainties, scales = _widenings(
+        sections[firsts[:, None] + np.arange(_PART_SECTIONS)]
+    )
+    best = (changes / uncertainties).argmax()
     # Where another part seems to have narrowed, that shows what light and angle can feign.
-    feigned = max(-min(part.change for part in parts), 0)
-    return best._replace(uncertainty=float(np.hypot(_BEST_OF_MANY * best.uncertainty, feigned)))
+    uncertainty = np.hypot(_BEST_OF_MANY * uncertainties[best], min(changes.min(), 0))
+    return Widening(float(changes[best]), float(uncertainty), float(scales[best]))
 
 
-def _mean(sections: np.ndarray, field: str) -> Widening:
-    """A few sections far from the rest, as at a chip or a stone, are drawn in."""
-    changes, doubts = sections[field], sections[f"{field}_doubt"]
-    median = np.median(changes)
-    reach = 3 * 1.48 * np.median(abs(changes - median)) + np.median(doubts) / 2
-    changes = changes.clip(median - reach, median + reach)
-    scatter = stdtrit(len(changes) - 1, 0.975) * changes.std(ddof=1) / np.sqrt(len(changes))
-    weights = sections["length"] / sections["length"].sum()
-    uncertainty = float(np.hypot(weights @ doubts, scatter))
-    return Widening(float(weights @ changes), uncertainty, float(weights @ sections["mm_per_px"]))
+def _widenings(parts: np.ndarray) -> np.ndarray:
+    """From (parts, sections), the fields of `Widening` as (3, parts)."""
+    broadening, opening = _means(parts, "broadening"), _means(parts, "opening")
+    edges = np.median(parts["edges"], axis=1)
+    # Damp or dust alters a crack's darkness, but does not move its edges.
+    is_shade = edges * broadening[0] < _LEAST_EDGE_SHARE * broadening[0] ** 2
+    broadening[0, is_shade] = np.median([edges, broadening[0], 0 * edges], axis=0)[is_shade]
+
+    is_open = np.isfinite(parts["opening"]).sum(axis=1) >= max(_LEAST_SECTIONS, parts.shape[1] / 4)
+    is_open &= abs(opening[0]) > opening[1]
+    # Sides at two heights also shift when seen from elsewhere, so the crack itself must agree.
+    agreed = np.maximum(broadening[0] * opening[0], edges * opening[0])
+    is_open &= agreed > _LEAST_AGREED_SHARE * opening[0] ** 2
+    has_crumbled = broadening[0] - opening[0] > broadening[1]
+    return np.where(is_open & ~has_crumbled, opening, broadening)
+
+
+def _means(parts: np.ndarray, field: str) -> np.ndarray:
+    """Of the sections that have a value. Those far from the rest, as at a chip, are drawn in."""
+    is_known = np.isfinite(parts[field])
+    counts = is_known.sum(axis=1)
+    weights = parts["length"] * is_known
+    weights /= weights.sum(axis=1, keepdims=True).clip(1e-9)
+
+    def median(values: np.ndarray) -> np.ndarray:
+        middles = np.column_stack([(counts - 1) // 2, counts // 2])
+        return np.take_along_axis(np.sort(values), middles, 1).mean(axis=1, keepdims=True)
+
+    usual, doubts = median(parts[field]), (weights * parts[f"{field}_doubt"]).sum(axis=1)
+    reach = 3 * 1.48 * median(abs(parts[field] - usual)) + doubts[:, None] / 2
+    changes = np.nan_to_num(parts[field].clip(usual - reach, usual + reach))
+    means, freedom = (weights * changes).sum(axis=1), np.maximum(counts - 1, 1)
+    variances = (weights * (changes - means[:, None]) ** 2).sum(axis=1) / freedom
+    uncertainties = np.hypot(doubts, stdtrit(freedom, 0.975) * np.sqrt(variances))
+    return np.array([means, uncertainties, (weights * parts["mm_per_px"]).sum(axis=1)])
 
 
 def _valleys(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

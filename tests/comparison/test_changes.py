@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 import crackkit
-from crackkit.comparison.stretches import _SWITCH_COST, _best_runs
+from crackkit.comparison.stretches import SWITCH_COST, best_runs
 from crackkit.measure.polylines import Polylines
 from tests.comparison.visits import changes, cracked, seen_again, survey, wall
 
@@ -40,6 +40,18 @@ def test_a_wide_crack_whose_sides_move_apart_has_widened(tmp_path):
     (crack,) = changes(tmp_path, cracked(WALL, width=12), cracked(apart, y=120.5, width=13))
     assert crack.change == "grown"
     assert crack.width_change_px == approx(1, abs=0.15)
+
+
+def test_a_crack_that_is_only_darker_has_not_widened(tmp_path):
+    dusty = (cracked(WALL) * 4 + WALL) / 5
+    (crack,) = changes(tmp_path, dusty, seen_again(cracked(WALL)))
+    assert crack.change == "unchanged"
+
+
+def test_a_new_crack_that_has_pushed_its_sides_far_apart_is_new(tmp_path):
+    apart = np.vstack([WALL[8:128], WALL[112:-8]])
+    (crack,) = changes(tmp_path, WALL, cracked(apart, width=16))
+    assert (crack.change, crack.length_change_px) == ("new", approx(180, rel=0.1))
 
 
 def test_new_and_gone_cracks(tmp_path):
@@ -116,9 +128,9 @@ def test_the_best_runs_beat_every_other_marking():
 
     def worth(marked, scores):
         switches = np.diff(marked, axis=-1, prepend=False, append=False).sum(axis=-1)
-        return marked @ scores - _SWITCH_COST * switches
+        return marked @ scores - SWITCH_COST * switches
 
     for scores in rng.normal(0, 2, (30, 2, 10)):
-        marked = _best_runs(Polylines(np.zeros((20, 2)), np.array([10, 10])), scores.ravel())
+        marked = best_runs(Polylines(np.zeros((20, 2)), np.array([10, 10])), scores.ravel())
         for own, its_scores in zip(marked.reshape(2, 10), scores, strict=True):
             assert worth(own, its_scores) == approx(worth(markings, its_scores).max())
