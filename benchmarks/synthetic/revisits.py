@@ -131,7 +131,7 @@ def _courses(mask):
 
 
 def _from_nearest(points_xy, shape):
-    """For each pixel: (2, height, width) x and y from the nearest point, and that point's number."""
+    """Each pixel's (2, height, width) x and y from the nearest point, and that point's number."""
     numbers = np.full(shape, -1)
     x, y = np.rint(points_xy).clip(0, np.array(shape[::-1]) - 1).astype(int).T
     numbers[y, x] = np.arange(len(points_xy))

@@ -13,6 +13,7 @@ from crackkit.comparison.courses import (
     HALF_WIDTH,
     cracks_of,
     joined,
+    runs_of,
     with_places,
 )
 from crackkit.comparison.cuts import cut_across
@@ -24,6 +25,7 @@ from crackkit.comparison.widening import measure_sections
 from crackkit.measure.centrelines import STATION_SPACING_PX
 from crackkit.measure.polylines import Polylines
 from crackkit.registration import refine
+from crackkit.structures.regions import ranges
 from crackkit.structures.scale import Scale
 
 _STATIONS_PER_TIE = 40
@@ -36,7 +38,6 @@ class Evidence:
     """What one pairing shows of one sighting.
 
     Attributes:
-        crack: The sighting's number: the earlier visit's come first, and then the later's.
         lengths_px: How much of it is in each `State`.
         lengths_mm: Likewise; NaN without a scale.
         sections: Of the type `SECTION`.
@@ -44,7 +45,6 @@ class Evidence:
         scale_uncertainty: As a share.
     """
 
-    crack: int
     lengths_px: np.ndarray
     lengths_mm: np.ndarray
     sections: np.ndarray
@@ -68,23 +68,39 @@ class Examined:
     states: np.ndarray
     sections: np.ndarray
 
-    def evidence(self, scale: Scale | None) -> Iterator[Evidence]:
-        """For each crack. `scale` is that of the whole later image."""
-        courses, sections = self.courses, self.sections.copy()
-        stations, whole_xy = sections["station"], courses.xy + self.pair.later.origin_xy
-        shares = np.array([courses.shares, np.full(len(whole_xy), np.nan)])
-        sections["mm_per_px"] = np.nan
+    def by_crack(self) -> Iterator["Examined"]:
+        """Each crack by itself, with only the stations that count."""
+        courses = self.courses
+        firsts, sizes = runs_of(courses, courses.points[:, COUNTS] > 0.5, 2)
+        cracks = cracks_of(courses)
+        crack_of_run, crack_of_section = cracks[firsts], cracks[self.sections["station"]]
+        for crack in np.unique(crack_of_run):
+            own = crack_of_run == crack
+            stations = ranges(firsts[own], sizes[own])
+            sections = self.sections[crack_of_section == crack]
+            sections["station"] = stations.searchsorted(sections["station"]).clip(
+                max=len(stations) - 1
+            )
+            own_courses = Polylines(courses.points[stations], sizes[own])
+            yield Examined(self.pair, own_courses, self.states[stations], sections)
+
+    def evidence(self, scale: Scale | None) -> Evidence:
+        """Of one crack from `by_crack`. `scale` is that of the whole later image."""
+        courses, sections = self.in_whole_image(), self.sections.copy()
+        lengths_px = np.bincount(self.states, courses.shares, len(State))
+        lengths_mm, sections["mm_per_px"] = np.full(len(State), np.nan), np.nan
         if scale is not None:
-            shares[1] = with_places(courses, scale.to_mm(whole_xy)).shares
-            sections["mm_per_px"] = scale.mm_per_px_across(whole_xy, courses.tangents(4))[stations]
-        cracks, pixels_px = cracks_of(courses), self.pair.pixel_px(courses.xy)
-        counts = courses.points[:, COUNTS] > 0.5
-        for crack in np.unique(cracks[counts]).tolist():
-            own = counts & (cracks == crack)
-            px, mm = (np.bincount(self.states[own], s[own], len(State)) for s in shares)
-            uncertainty = scale.relative_uncertainty if scale else 0
-            own_sections, pixel_px = sections[cracks[stations] == crack], pixels_px[own].mean()
-            yield Evidence(crack, px, mm, own_sections, pixel_px, uncertainty)
+            shares_mm = with_places(courses, scale.to_mm(courses.xy)).shares
+            lengths_mm = np.bincount(self.states, shares_mm, len(State))
+            across = scale.mm_per_px_across(courses.xy, courses.tangents(4))
+            sections["mm_per_px"] = across[sections["station"]]
+        pixel_px = float(self.pair.pixel_px(self.courses.xy).mean())
+        uncertainty = scale.relative_uncertainty if scale else 0
+        return Evidence(lengths_px, lengths_mm, sections, pixel_px, uncertainty)
+
+    def in_whole_image(self) -> Polylines:
+        """The courses in the later image, of which the picture may be a window."""
+        return with_places(self.courses, self.courses.xy + self.pair.later.origin_xy)
 
 
 def examine(pair: PhotoPair, task: Task, earlier_count: int) -> Examined:

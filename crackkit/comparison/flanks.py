@@ -24,7 +24,7 @@ from crackkit.structures.regions import ranges
 _SECTION_STATIONS = 16
 _OFFSET_STEPS = PATCH_PX / 2 + 4  # from the crack's edge to the middle of a patch
 _FINE_WIDTH_PX = 7
-_TIES = 100
+_TIES, _COURSE_STATIONS = 100, 100
 _RIM = 3  # which filtering spoils
 _GRID_SHAPE = (WINDOW_PX + 2 * _RIM,) * 2
 _PLAIN_CONTRAST = 0.025
@@ -92,7 +92,8 @@ def read_flanks(pair: PhotoPair, courses: Polylines, widths_px: np.ndarray) -> F
     moves_xy = across[..., None] * acrosses_xy + along[..., None] * alongs_xy
     shifts_xy = _pooled(sections, moves_xy, matches)
     openings_px = np.where(matches.all(axis=0), across[0] - across[1], np.nan) * steps_px
-    openings_px /= 1 - _absorbed(pair, sections.xy, offsets * acrosses_xy)
+    overall_xy = normals_of(courses.tangents(_COURSE_STATIONS)[middles])
+    openings_px /= 1 - _absorbed(pair, sections.xy, offsets * steps_px[:, None] * overall_xy)
     gains, blurs2 = _gains_and_blurs(sections, powers, matches)
     return Flanks(section, is_seen, shifts_xy, steps_px, openings_px, gains, blurs2 * steps_px**2)
 
@@ -132,10 +133,13 @@ def _absorbed(pair: PhotoPair, middles_xy: np.ndarray, asides_xy: np.ndarray) ->
     across = np.einsum("stk,sk->st", ties_xy - middles_xy[:, None], asides_xy)
     across /= (asides_xy**2).sum(axis=1, keepdims=True)
     centred = across - across.mean(axis=1, keepdims=True)
-    return ((np.sign(across) * centred).mean(axis=1) / centred.var(axis=1)).clip(0, 0.3)
+    return ((np.sign(across) * centred).mean(axis=1) / centred.var(axis=1)).clip(0, 0.5)
 
 
 def _detail(grids: np.ndarray) -> np.ndarray:
+    # The crack at a grid's rim would outweigh the surface.
+    low, high = np.quantile(grids[:, ::4, ::4], (0.25, 0.75), axis=(1, 2), keepdims=True)
+    grids = grids.clip(2 * low - high, 2 * high - low).astype(np.float32)
     detail = fine_detail(texture_of(grids.reshape(-1, grids.shape[2]))).reshape(grids.shape)
     return detail[:, _RIM:-_RIM, _RIM:-_RIM]
 

@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
-from crackkit.comparison.courses import COUNTS, cracks_of, joined, parts_of, with_places
-from crackkit.comparison.examining import Evidence, Examined, examine
+from crackkit.comparison.courses import cracks_of, parts_of
+from crackkit.comparison.examining import Evidence, examine
 from crackkit.comparison.mosaics import in_parts, pair_by_georeference
 from crackkit.comparison.pairing import Pairing, Pairings, pair_by_content
-from crackkit.comparison.pictures import Sight, write_sights
+from crackkit.comparison.pictures import Sight, sights_of, write_overview
 from crackkit.comparison.planning import Plan, Task
 from crackkit.comparison.reading import PhotoReader
 from crackkit.comparison.results import CrackChange
@@ -46,14 +46,15 @@ class Crack:
     sights: list[Sight]
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Seen:
-    """What the pairings show of one sighting."""
+    """What one pairing shows of one sighting."""
 
-    evidence: list[Evidence] = field(default_factory=list)
-    pairings: list[Pairing] = field(default_factory=list)
-    sights: list[Sight] = field(default_factory=list)
-    still_there: list[tuple[str, Polylines]] = field(default_factory=list)
+    crack: int  # the earlier visit's sightings are numbered first, and then the later's
+    pairing: Pairing
+    evidence: Evidence
+    sights: list[Sight]
+    still_there: Polylines  # of an earlier sighting, in the later image
 
 
 def compare_visits(
@@ -72,29 +73,29 @@ def compare_visits(
     pairings = _pairings(earlier, later, reader, progress)
     plan = Plan(earlier, later, pairings.found)
 
-    def work(numbered: tuple[int, Task]) -> dict[int, _Seen]:
+    def work(numbered: tuple[int, Task]) -> list[_Seen]:
         number, task = numbered
         examined = examine(reader.pair(task.pairing), task, count)
-        evidence = list(examined.evidence(_scale(task.pairing, earlier, later)))
-        found = {own.crack: _Seen([own], [task.pairing]) for own in evidence}
-        if pictures is not None:
-            for sight in write_sights(pictures, number, task.pairing, examined, evidence):
-                found[sight.crack].sights.append(sight)
-        for crack in found.keys() & range(count):
-            found[crack].still_there.append((task.pairing.later, _shown(examined, crack)))
+        overview = pictures and write_overview(pictures, number, task.pairing, examined.pair)
+        scale, found = _scale(task.pairing, earlier, later), []
+        for own in examined.by_crack():
+            crack, evidence = int(cracks_of(own.courses)[0]), own.evidence(scale)
+            sights = (
+                sights_of(pictures, overview, crack, own, evidence) if pictures and overview else []
+            )
+            is_there = np.isin(own.states, (State.SHARED, State.NEW)) & (crack < count)
+            still_there = parts_of(own.in_whole_image(), is_there)
+            found.append(_Seen(crack, task.pairing, evidence, sights, still_there))
         return found
 
-    seen: dict[int, _Seen] = defaultdict(_Seen)
-    tasks, bar_off = enumerate(plan.tasks()), None if progress else True
-    with tqdm(total=len(pairings.found), unit="pair", leave=False, disable=bar_off) as bar:
+    seen: dict[int, list[_Seen]] = defaultdict(list)
+    tasks, is_bar_off = enumerate(plan.tasks(), 1), None if progress else True
+    with tqdm(total=len(pairings.found), unit="pair", leave=False, disable=is_bar_off) as bar:
         while some := list(islice(tasks, _TASKS_AT_ONCE)):
             for found in in_order(work, some, progress=False):
                 bar.update()
-                for crack, own in found.items():
-                    for ours, theirs in zip(
-                        vars(seen[crack]).values(), vars(own).values(), strict=True
-                    ):
-                        ours += theirs
+                for own in found:
+                    seen[own.crack].append(own)
     groups = _groups([*ids, *((None, key) for key in later.crack_keys())], count, plan.links)
     return [_crack(earlier, later, group, seen, pairings) for group in groups]
 
@@ -122,16 +123,6 @@ def _scale(pairing: Pairing, earlier: Visit, later: Visit) -> Scale | None:
     )
 
 
-def _shown(examined: Examined, crack: int) -> Polylines:
-    """What the later image still shows of a crack, in that whole image."""
-    courses = examined.courses
-    is_shown = np.isin(examined.states, (State.SHARED, State.NEW)) & (
-        courses.points[:, COUNTS] > 0.5
-    )
-    whole = with_places(courses, courses.xy + examined.pair.later.origin_xy)
-    return parts_of(whole, is_shown & (cracks_of(courses) == crack))
-
-
 def _groups(keys: Sequence[object], count: int, links: set[tuple[int, int]]) -> Iterator[list[int]]:
     """The sightings of each crack. The first `count` are of the earlier visit."""
     if not keys:
@@ -146,27 +137,22 @@ def _groups(keys: Sequence[object], count: int, links: set[tuple[int, int]]) -> 
 
 
 def _crack(
-    earlier: Visit, later: Visit, group: list[int], seen: dict[int, _Seen], pairings: Pairings
+    earlier: Visit, later: Visit, group: list[int], seen: dict[int, list[_Seen]], pairings: Pairings
 ) -> Crack:
     count = len(earlier.sightings)
     before, after = [n for n in group if n < count], [n - count for n in group if n >= count]
-    shown = [seen[number] for number in group if number in seen]
-    evidence = [one for own in shown for one in own.evidence]
-    row = crack_change(
-        [earlier.sightings[n] for n in before], [later.sightings[n] for n in after], evidence
-    )
-    if evidence:
-        partners = (pairing for own in shown for pairing in own.pairings)
-        _, fullest = max(zip(evidence, partners, strict=True), key=lambda p: p[0].lengths_px.sum())
+    shown = [own for number in group for own in seen[number]]
+    sightings = [earlier.sightings[n] for n in before], [later.sightings[n] for n in after]
+    row = crack_change(*sightings, [own.evidence for own in shown])
+    if shown:
+        fullest = max(shown, key=lambda own: own.evidence.lengths_px.sum()).pairing
         row.before_image = row.before_image or fullest.earlier
         row.after_image = row.after_image or fullest.later
     elif row.change == "not_compared":
         row.remark = _why_not_compared(row, earlier, later, pairings)
     if not after and row.change in ("unchanged", "grown"):
-        by_image = defaultdict(list)
-        for image, courses in (one for own in shown for one in own.still_there):
-            by_image[image].append(courses)
-        after = [later.carry(image, joined(parts)) for image, parts in by_image.items()]
+        there = (own for own in shown if len(own.still_there.counts))
+        after = [later.carry(own.pairing.later, own.still_there) for own in there]
     sights = sorted((one for own in shown for one in own.sights), key=lambda sight: -sight.weight)
     return Crack(row, before, after, sights)
 
@@ -175,8 +161,10 @@ def _why_not_compared(row: CrackChange, earlier: Visit, later: Visit, pairings: 
     visit, image = (later, row.after_image) if row.after_image else (earlier, row.before_image)
     if image not in visit.photos:
         return "its photo is missing"
+    if visit.records[image].migrated or row.mean_width_px is None:
+        return "it was stored without a centreline; inspect its photo again"
     if image in pairings.paired[visit is later]:
-        return "out of view in one visit, or it has no centreline"
-    refusal = pairings.refusals.get(image or "") if visit is later else None
+        return "out of view in one visit"
+    refusal = pairings.refusals.get(image) if visit is later else None
     why = "" if refusal in (None, Refusal.NO_MATCH) else f": {refusal}"
     return f"no photo of the {'earlier' if visit is later else 'later'} visit matches{why}"

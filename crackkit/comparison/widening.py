@@ -23,6 +23,7 @@ SECTION = np.dtype(
         ("opening_doubt", "f8"),
         ("broadening", "f8"),
         ("broadening_doubt", "f8"),
+        ("darkening", "f8"),  # as the width of a line as dark as the crack looks
         ("edges", "f8"),  # how much further apart they look, which blur lessens for a fine crack
     ]
 )
@@ -87,6 +88,7 @@ def measure_sections(cuts: Cuts, is_shared: np.ndarray) -> np.ndarray:
         _OPENING_DOUBT_STEPS * flanks.steps_px[used] * unlike, _RELIEF_DOUBT * widths * steps_px
     )
     sections["broadening"] = (by_darkness + resolved * (by_edges - by_darkness)) * steps_px
+    sections["darkening"] = (is_dark - was_dark) / (now * counted).max(axis=1).clip(0.01) * steps_px
     sections["edges"] = by_edges * steps_px
     sections["broadening_doubt"] = (
         np.sqrt(_BROADENING_DOUBT_STEPS**2 + doubts**2 + blur_doubts**2) * steps_px
@@ -128,7 +130,7 @@ def _widenings(parts: np.ndarray) -> np.ndarray:
     is_open = np.isfinite(parts["opening"]).sum(axis=1) >= max(_LEAST_SECTIONS, parts.shape[1] / 4)
     is_open &= abs(opening[0]) > opening[1]
     # Sides at two heights also shift when seen from elsewhere, so the crack itself must agree.
-    agreed = np.maximum(broadening[0] * opening[0], edges * opening[0])
+    agreed = np.maximum(np.median(parts["darkening"], axis=1) * opening[0], edges * opening[0])
     is_open &= agreed > _LEAST_AGREED_SHARE * opening[0] ** 2
     has_crumbled = broadening[0] - opening[0] > broadening[1]
     return np.where(is_open & ~has_crumbled, opening, broadening)

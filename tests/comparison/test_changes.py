@@ -49,9 +49,11 @@ def test_a_crack_that_is_only_darker_has_not_widened(tmp_path):
 
 
 def test_a_new_crack_that_has_pushed_its_sides_far_apart_is_new(tmp_path):
-    apart = np.vstack([WALL[8:128], WALL[112:-8]])
-    (crack,) = changes(tmp_path, WALL, cracked(apart, width=16))
-    assert (crack.change, crack.length_change_px) == ("new", approx(180, rel=0.1))
+    rows, columns = np.indices(WALL.shape[:2], np.float32)
+    moves = 7 * np.sign(rows - 120) * np.exp(-(((rows - 120) / 60) ** 2)) * (columns < 130)
+    apart = cv2.remap(WALL, columns, rows - moves, cv2.INTER_LINEAR)
+    (crack,) = changes(tmp_path, WALL, cracked(apart, 0, 130, width=14))
+    assert (crack.change, crack.length_change_px) == ("new", approx(130, rel=0.15))
 
 
 def test_new_and_gone_cracks(tmp_path):

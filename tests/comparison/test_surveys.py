@@ -10,7 +10,7 @@ import crackkit
 from crackkit import CrackkitError
 from crackkit.cli import main
 from crackkit.comparison import mosaics
-from tests.builders import DARKNESS_MODEL, rows
+from tests.builders import DARKNESS_MODEL, rows, save
 from tests.comparison.visits import cracked, seen_again, survey, wall
 
 WALL = wall()
@@ -140,3 +140,27 @@ def test_visits_without_cracks(tmp_path):
     comparison = crackkit.compare(sound, sound, tmp_path / "changes")
     assert comparison.changes == rows(tmp_path / "changes/changes.csv") == []
     assert "Neither visit has a crack." in comparison.report.read_text()
+
+
+def test_labelled_surveys_compare_and_a_missing_photo_is_named(tmp_path):
+    for visit, right in (("before", 240), ("after", 300)):
+        for name, surface in (("a", WALL), ("b", wall(1))):
+            photo = cracked(surface, right=right).astype(np.uint8)
+            save(tmp_path / f"{visit}-photos/{name}.png", photo)
+            save(tmp_path / f"{visit}-masks/{name}.png", photo[..., 0] < 128)
+        photos = tmp_path / f"{visit}-photos"
+        crackkit.measure_masks(tmp_path / f"{visit}-masks", tmp_path / visit, photos=photos)
+    (tmp_path / "after-photos/b.png").unlink()
+    comparison = crackkit.compare(tmp_path / "before", tmp_path / "after", tmp_path / "changes")
+    assert [(row.change, row.remark) for row in comparison.changes] == [
+        ("grown", "longer"),
+        ("not_compared", "no photo of the later visit matches"),
+        ("not_compared", "its photo is missing"),
+    ]
+    assert comparison.cautions == ["after lacks 1 photo. Nothing there was compared."]
+
+
+def test_a_folder_that_cannot_be_written_is_the_one_named(series, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(CrackkitError, match="changes cannot be written"):
+        crackkit.compare(series[0], series[1], tmp_path / "file/changes")
