@@ -42,7 +42,13 @@ class Track:
         return float(row[0]), float(math.remainder(row[1], 360))
 
     def distance_m(self, time_s: float) -> float | None:
-        """From the first fix, with each gap as a straight line. None wherever `position` is."""
+        """From the first fix, with each gap as a straight line.
+
+        None wherever `position` is, and where that only stays at an end, as if the camera stood.
+        """
+        times = self.times_s
+        if len(self) > 1 and not 2 * times[0] - times[1] <= time_s <= 2 * times[-1] - times[-2]:
+            return None
         distance = self._at(time_s, self._distances_m)
         return None if distance is None else float(distance)
 
