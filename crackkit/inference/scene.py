@@ -23,7 +23,7 @@ _TILE_PATCHES, _MARGIN_PATCHES = 32, 3
 
 @dataclass(frozen=True)
 class SceneSpec:
-    """`MODEL.SCENE` in `engine/tasks/scene.py` explains each field."""
+    """`MODEL.SCENE` in `config/defaults.py` explains each field."""
 
     class_names: tuple[str, ...]
     patch_px: int

@@ -14,7 +14,7 @@ _SMALLEST_COPY_PX = 32
 
 @dataclass(frozen=True)
 class SegmenterSpec:
-    """`MODEL.DENSE` in `engine/defaults.py` explains each field."""
+    """`MODEL.DENSE` in `config/defaults.py` explains each field."""
 
     class_names: tuple[str, ...]
     stride_px: int

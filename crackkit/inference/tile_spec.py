@@ -31,7 +31,7 @@ class ClassifierSpec:
 
 @dataclass(frozen=True)
 class ScorerSpec:
-    """`MODEL.ANOMALY` in `engine/tasks/anomaly.py` explains each field."""
+    """`MODEL.ANOMALY` in `config/defaults.py` explains each field."""
 
     input_px: int
     margin_px: int

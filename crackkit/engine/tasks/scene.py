@@ -30,19 +30,6 @@ _CALIBRATION_PICTURES = 45
 class SceneTask(DenseTask):
     model_type = SceneSegmenter
 
-    def add_config(self, cfg: CfgNode) -> None:
-        scene = cfg.MODEL.SCENE = CfgNode()
-        scene.BLOCKS = (4, 8)  # of DINOv2's 12, whose features the head gets
-        scene.CHANNELS = 128
-        scene.DROPOUT = 0.2
-        scene.BANK_DIR = "output/features"  # 0.6 MB for each training picture; runs share it
-        # How many patches of 14 px it sees of a photo. It doubles for one of 16 times the area.
-        scene.PATCHES_AT_1_MP = 300
-        scene.FAINT_THRESHOLD = 0.15  # of the fine network, along a crack that this one sees
-        scene.AREA_THRESHOLDS = (0.15, 0.4, 0.55, 0.15)  # where each area class's outline runs
-        scene.AREA_PEAK_THRESHOLD = 0.82  # a patch with too little this sure is only possible
-        scene.POSSIBLE_ONLY = ()  # classes that are too unreliable to count
-
     def rules(self, cfg: CfgNode) -> dict[str, bool]:
         names = cfg.MODEL.CLASS_NAMES
         return super().rules(cfg) | {
