@@ -18,9 +18,10 @@ _LEAST_PAINT, _LEAST_EDGE = 4.0, 4.0  # grey levels, averaged along the line
 _RIVAL_SHARE = 0.15
 
 _FOLLOW_M_PER_PX, _FOLLOW_LENGTH_M, _PAINT_M = 0.04, 8.0, 0.44
-_SLOPES = np.linspace(-0.15, 0.15, 21)
+_SLOPE_STEP = 0.015
+_STEEPEST_PAINT, _STEEPEST_EDGE = 0.15, 0.45  # on a path, the camera may be in someone's hand
 _WIDTH_SLACK_M = 0.12
-_STRAY_COST_PER_M, _TURN_COST = 1.5, 12.0
+_STRAY_COST_PER_M, _STEEPEST_COST = 1.5, 1.8
 
 
 def vanishing_point(frames: Sequence[np.ndarray]) -> np.ndarray | None:
@@ -101,12 +102,15 @@ def follow_lane(
     Without a line in view, it stays as it is.
     """
     step_m = _FOLLOW_M_PER_PX
-    window = Window.centred(2 * width_m + 1, near_m, near_m + _FOLLOW_LENGTH_M, step_m)
+    steepest = _STEEPEST_PAINT if is_painted else _STEEPEST_EDGE
+    slopes = np.arange(-steepest, steepest + _SLOPE_STEP / 2, _SLOPE_STEP)
+    across_m = 2 * width_m + 2 * steepest * _FOLLOW_LENGTH_M
+    window = Window.centred(across_m, near_m, near_m + _FOLLOW_LENGTH_M, step_m)
     view = plane.top_view(frame, window)
     marks = _paint(view, round(_PAINT_M / step_m)) if is_painted else _edges(view)
     marks *= plane.shows(window)
     rows, columns = window.shape
-    shears = (np.array([[1, -slope, slope * rows], [0, 1, 0]]) for slope in _SLOPES)
+    shears = (np.array([[1, -slope, slope * rows], [0, 1, 0]]) for slope in slopes)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     lines = np.array(
         [cv2.warpAffine(marks, own, (columns, rows), flags=flags).mean(axis=0) for own in shears]
@@ -117,9 +121,10 @@ def follow_lane(
     lines, width_px = (lines + 2 * slack) / 3, round(width_m / step_m)
     centres_m = window.x_m()[:-width_px] + width_px * step_m / 2
     scores = lines[:, :-width_px] + lines[:, width_px:]
-    scores -= _STRAY_COST_PER_M * abs(centres_m) + _TURN_COST * abs(_SLOPES)[:, None]
+    offsets_m = centres_m - slopes[:, None] * near_m  # from the camera itself
+    scores -= _STRAY_COST_PER_M * abs(offsets_m) + _STEEPEST_COST * abs(slopes / steepest)[:, None]
     row, column = np.unravel_index(scores.argmax(), scores.shape)
-    return plane.aligned(centres_m[column] - _SLOPES[row] * near_m, _SLOPES[row])
+    return plane.aligned(offsets_m[row, column], slopes[row])
 
 
 def _paint(rgb: np.ndarray, widest_px: int) -> np.ndarray:
