@@ -39,7 +39,7 @@ def known_road(seed):
 def write_video(path, frames):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", FPS, {"preset": "veryfast", "b": "16M", "g": "30"})
-        stream.width, stream.height = Camera().shape[::-1]
+        stream.codec_context.height, stream.codec_context.width = Camera.shape
         for rgb in itertools.chain(frames, [None]):
             container.mux(stream.encode(rgb if rgb is None else av.VideoFrame.from_ndarray(rgb)))
 
@@ -88,7 +88,7 @@ def main():
     }
     truths = [truth(road, start_m) for start_m in range(FIRST_M, LAST_M, 10)]
     for k, (name, (camera, track)) in enumerate(runs.items()):
-        options = crackkit.VideoOptions(gpx=track)
+        options = crackkit.VideoOptions(gpx=track, gpx_offset_s=0)
         result = crackkit.road(video, args.work / f"out-{k}", camera, video=options, overwrite=True)
         sections = [own for own in result.sections if FIRST_M <= own.start_m < LAST_M]
         rows = [

@@ -26,6 +26,7 @@ _DOT_M = CELL_M / _DOTS
 _ALLIGATOR_PIECE_M, _NARROWEST_PATTERN_M = 0.5, 0.34
 _BLOCK_GAP_M, _BLOCK_AREAS_M2, _FEWEST_BLOCKS = 0.14, (0.09, 9.0), 3
 _SMALLEST_POTHOLE_M2 = np.pi / 4 * 0.1**2
+_HOLES = "pothole", "spalling"  # which the model tells apart only by the surface around them
 _CELL_M2 = CELL_M**2
 
 
@@ -58,7 +59,7 @@ def measure_distress(
     px = image.record.shape[0] // len(is_seen)
     if image.record.excluded is not None:
         is_seen &= _cell_shares(image.record.excluded, is_seen.shape, px) < 0.5
-    holes = [f.outline for f in image.findings if folded(f.category) == "pothole"]
+    holes = [f.outline for f in image.findings if folded(f.category) in _HOLES]
     hole_shares = (
         _cell_shares(Regions.union(holes), is_seen.shape, px) * is_seen
         if holes

@@ -8,7 +8,7 @@ const COLOURS = {
   jtg: ["#2c7bb6", "#9ccbe0", "#f7e27c", "#e8613c", "#b2182b"],
 };
 const NOT_SEEN = "#b4bac1", INK = "#1c2329", BAR = "#59636e";
-const GAP_PX = 12, LEAST_SECTION_PX = 4, LABELS_PX = 150, END_PX = 24;
+const GAP_PX = 12, LEAST_SECTION_PX = 1, LABELS_PX = 150, END_PX = 24;
 const ROWS = [
   { label: "PCI", height: 110, most: 100, value: (s) => s[`${index()}_pci`], isIndex: true },
   { label: "Single cracks, m", height: 44, value: (s) => s.longitudinal_m + s.transverse_m },
@@ -79,7 +79,7 @@ function drawStrip() {
     add(strip, "rect", { x: x(k * tickM), y: bottom, width: 1, height: 6, fill: BAR });
     add(strip, "text", { x: x(k * tickM), y: bottom + 20, "text-anchor": "middle" }, metres(k * tickM));
   }
-  const outline = { y: GAP_PX - 2, width: step, height: bottom - GAP_PX + 3, fill: "none", stroke: INK, "stroke-width": 2 };
+  const outline = { y: GAP_PX - 2, width: step + 4, height: bottom - GAP_PX + 3, fill: "none", stroke: INK, "stroke-width": 2 };
   add(strip, "rect", { id: "cursor", ...outline });
   strip.setAttribute("width", width + 2 * END_PX);
   for (const part of [strip, labels]) part.setAttribute("height", bottom + 26);
@@ -141,7 +141,7 @@ function addPicture(parent, src, href, caption) {
 }
 
 function choose(k) {
-  const s = sections[(chosen = Math.min(Math.max(k, 0), sections.length - 1))];
+  const s = sections[(chosen = k)];
   byId("heading").textContent = placeOf(s);
   for (const id of ["facts", "top-views", "frames"]) byId(id).replaceChildren();
   for (const [label, text] of factsOf(s)) {
@@ -155,10 +155,17 @@ function choose(k) {
   for (const [name, url] of s.frames) addPicture(byId("frames"), url, url, name);
   byId("on-map")?.setAttribute("points", byId(`line-${chosen}`).getAttribute("points"));
   const x = END_PX + chosen * sectionPx(), scroller = byId("scroller");
-  byId("cursor").setAttribute("x", x);
+  byId("cursor").setAttribute("x", x - 2);
   if (x < scroller.scrollLeft || x > scroller.scrollLeft + scroller.clientWidth - END_PX) {
     scroller.scrollLeft = x - scroller.clientWidth / 2;
   }
+}
+
+/** Go on to the next section that was seen, in the direction `step`. */
+function move(step) {
+  let k = chosen + step;
+  while (sections[k]?.surveyed_area_m2 === 0) k += step;
+  if (sections[k]) choose(k);
 }
 
 function draw() {
@@ -171,16 +178,17 @@ if (sections.length) {
   const pci = (k) => sections[k].astm_pci ?? Infinity;
   sections.forEach((_, k) => (chosen = pci(k) < pci(chosen) ? k : chosen));
   byId("strip").addEventListener("click", (event) => {
-    choose(Math.floor((event.clientX - byId("strip").getBoundingClientRect().left - END_PX) / sectionPx()));
+    const k = Math.floor((event.clientX - byId("strip").getBoundingClientRect().left - END_PX) / sectionPx());
+    if (sections[k]) choose(k);
   });
   byId("strip").addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (!step) return;
     event.preventDefault();
-    choose(chosen + step);
+    move(step);
   });
-  byId("previous").addEventListener("click", () => choose(chosen - 1));
-  byId("next").addEventListener("click", () => choose(chosen + 1));
+  byId("previous").addEventListener("click", () => move(-1));
+  byId("next").addEventListener("click", () => move(1));
   document.querySelector("fieldset").addEventListener("change", draw);
   for (const event of ["pageshow", "resize"]) addEventListener(event, draw);
 }
