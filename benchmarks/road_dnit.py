@@ -59,11 +59,13 @@ def rated_sections(photos, work, model):
     options = crackkit.VideoOptions(chainages=table)
     result = crackkit.road(photos, work / "out", CAMERA, video=options, model=model, overwrite=True)
     cells = labelled_cells(photos, options, work)
-    return np.array([
-        (s.start_m, s.surveyed_area_m2, s.jtg_dr_percent * s.surveyed_area_m2, cells[s.start_m])
-        for s in result.sections
-        if s.jtg_pci is not None
-    ])
+    return np.array(
+        [
+            (s.start_m, s.surveyed_area_m2, s.jtg_dr_percent * s.surveyed_area_m2, cells[s.start_m])
+            for s in result.sections
+            if s.jtg_pci is not None
+        ]
+    )
 
 
 def lengthened(rows):
@@ -91,7 +93,9 @@ def main():
     for own in (by_road, long):
         own["All"] = np.vstack(list(own.values()))
     header = ["Road", "Sections of 10 m", "Spearman", f"Of {LONG_M} m", "Spearman"]
-    print_table(header, [[road, *agreement(by_road[road]), *agreement(long[road])] for road in long])
+    print_table(
+        header, [[road, *agreement(by_road[road]), *agreement(long[road])] for road in long]
+    )
     ours, theirs = by_road["All"][:, 2:].T > 0
     print(f"Labelled but rated sound: {(theirs & ~ours).sum()} of {theirs.sum()} sections.")
     print(f"Unlabelled but given distress: {(ours & ~theirs).sum()} of {(~theirs).sum()}.")

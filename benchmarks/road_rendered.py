@@ -50,10 +50,14 @@ def truth(road, start_m):
     by_severity, cells = {("linear", "low"): 0.0, ("linear", "medium"): 0.0}, set()
     for course_m, width_mm in road.cracks:
         places = np.linspace(0, len(course_m) - 1, 20 * len(course_m))
-        fine_m = np.column_stack([np.interp(places, np.arange(len(course_m)), k) for k in course_m.T])
+        fine_m = np.column_stack(
+            [np.interp(places, np.arange(len(course_m)), k) for k in course_m.T]
+        )
         fine_m = fine_m[(fine_m[:, 1] >= start_m) & (fine_m[:, 1] < start_m + 10)]
         length_m = np.hypot(*np.diff(fine_m, axis=0).T).sum()
-        own["transverse_m" if np.ptp(course_m, axis=0).argmax() == 0 else "longitudinal_m"] += length_m
+        own["transverse_m" if np.ptp(course_m, axis=0).argmax() == 0 else "longitudinal_m"] += (
+            length_m
+        )
         by_severity["linear", "low" if width_mm < 10 else "medium"] += length_m
         cells |= set(map(tuple, (fine_m + np.array([LANE_M / 2, 0])) // 0.1))
     patches = [box for box in road.alligator if start_m <= box[1] < start_m + 10]
@@ -61,8 +65,14 @@ def truth(road, start_m):
     own["alligator_m2"] = sum((right - left) * (far - near) for left, near, right, far in patches)
     own["potholes"] = len(holes)
     x_m, y_m = np.meshgrid(np.arange(-17, 18) / 10, start_m + np.arange(100) / 10 + 0.05)
-    hole_cells = sum((np.hypot(x_m - x, y_m - y) < size / 2 + 0.06).sum() for x, y, size in road.potholes)
-    areas_m2 = {"linear": len(cells) / 100, "alligator": own["alligator_m2"], "pothole": hole_cells / 100}
+    hole_cells = sum(
+        (np.hypot(x_m - x, y_m - y) < size / 2 + 0.06).sum() for x, y, size in road.potholes
+    )
+    areas_m2 = {
+        "linear": len(cells) / 100,
+        "alligator": own["alligator_m2"],
+        "pothole": hole_cells / 100,
+    }
     own["jtg_pci"] = indices.jtg_pci(indices.jtg_damage_ratio(areas_m2, 10 * LANE_M))
     others = {("alligator", "medium"): own["alligator_m2"], ("pothole", "medium"): len(holes)}
     own["astm_pci"] = indices.astm_pci(by_severity | others, 10 * LANE_M)
@@ -74,7 +84,11 @@ def main():
     parser.add_argument("work", type=Path, help="folder for the video and the results")
     parser.add_argument("--seed", type=int, default=0, help="of the road's grain and courses")
     args = parser.parse_args()
-    road, places_m, video = known_road(args.seed), ways_m(SPEEDS, FPS), args.work / f"drive-{args.seed}.mp4"
+    road, places_m, video = (
+        known_road(args.seed),
+        ways_m(SPEEDS, FPS),
+        args.work / f"drive-{args.seed}.mp4",
+    )
     args.work.mkdir(parents=True, exist_ok=True)
     if not video.exists():
         write_video(part := video.with_stem("part"), Camera().drive(road, places_m - places_m[0]))
@@ -84,7 +98,12 @@ def main():
     gpx = write_gpx(args.work / "track.gpx", seconds, track_m, error_m=0.15)
     runs = {
         "Lane width, and GPS once a second": (crackkit.RoadCamera(lane_width_m=LANE_M), gpx),
-        "Height and lens, no GPS": (crackkit.RoadCamera(height_m=Camera.height_m, field_of_view_deg=Camera.field_of_view_deg), None),
+        "Height and lens, no GPS": (
+            crackkit.RoadCamera(
+                height_m=Camera.height_m, field_of_view_deg=Camera.field_of_view_deg
+            ),
+            None,
+        ),
     }
     truths = [truth(road, start_m) for start_m in range(FIRST_M, LAST_M, 10)]
     for k, (name, (camera, track)) in enumerate(runs.items()):
@@ -92,12 +111,25 @@ def main():
         result = crackkit.road(video, args.work / f"out-{k}", camera, video=options, overwrite=True)
         sections = [own for own in result.sections if FIRST_M <= own.start_m < LAST_M]
         rows = [
-            [f"{own.start_m:g}", *(f"{getattr(own, column) or 0:.1f} ({value:.1f})" for column, value in true.items())]
+            [
+                f"{own.start_m:g}",
+                *(
+                    f"{getattr(own, column) or 0:.1f} ({value:.1f})"
+                    for column, value in true.items()
+                ),
+            ]
             for own, true in zip(sections, truths, strict=True)
         ]
-        sums = [f"{result.total(c):.1f} ({sum(t[c] for t in truths):.1f})" for c in list(truths[0])[:4]]
-        errors = [[abs(getattr(s, c) - t[c]) for s, t in zip(sections, truths, strict=True)] for c in ("jtg_pci", "astm_pci")]
-        rows.append(["All", *sums, *(f"off by {np.mean(e):.1f}, at most {max(e):.1f}" for e in errors)])
+        sums = [
+            f"{result.total(c):.1f} ({sum(t[c] for t in truths):.1f})" for c in list(truths[0])[:4]
+        ]
+        errors = [
+            [abs(getattr(s, c) - t[c]) for s, t in zip(sections, truths, strict=True)]
+            for c in ("jtg_pci", "astm_pci")
+        ]
+        rows.append(
+            ["All", *sums, *(f"off by {np.mean(e):.1f}, at most {max(e):.1f}" for e in errors)]
+        )
         print(f"{name}; the truth is in brackets. {result.method}\n")
         print_table(["From (m)", *truths[0]], rows)
 

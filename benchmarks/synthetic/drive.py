@@ -27,7 +27,10 @@ class Road:
 
     def __post_init__(self):
         self._rng = np.random.default_rng(self.seed)
-        shape = round(self.length_m / self.m_per_px), round((LANE_M + 2 * SHOULDER_M) / self.m_per_px)
+        shape = (
+            round(self.length_m / self.m_per_px),
+            round((LANE_M + 2 * SHOULDER_M) / self.m_per_px),
+        )
         self.grey = np.full(shape, 135, np.float32)
         for grain_m, levels in ((0.008, 11), (0.025, 4), (0.1, 2), (0.8, 2)):
             self.grey += levels * self._noise(shape, grain_m)
@@ -43,7 +46,9 @@ class Road:
     def add_alligator(self, left_m, near_m, right_m, far_m, width_mm=9):
         """Pieces of about 0.3 m that fill a rectangle."""
         across, along = (round(side / 0.3) + 1 for side in (right_m - left_m, far_m - near_m))
-        grid = np.dstack(np.meshgrid(np.linspace(left_m, right_m, across), np.linspace(near_m, far_m, along)))
+        grid = np.dstack(
+            np.meshgrid(np.linspace(left_m, right_m, across), np.linspace(near_m, far_m, along))
+        )
         grid[1:-1, 1:-1] += self._rng.uniform(-0.08, 0.08, grid[1:-1, 1:-1].shape)
         for corners in (*grid, *grid.swapaxes(0, 1)):
             for k in range(len(corners) - 1):
@@ -54,14 +59,22 @@ class Road:
         """A ragged hole with a stony floor and a far wall in shadow."""
         turns = np.linspace(0, 2 * np.pi, 40, endpoint=False)
         radii = 1 + sum(0.12 / k * np.sin(k * turns + self._rng.uniform(0, 7)) for k in range(2, 9))
-        rim_m = (x_m, y_m) + diameter_m / 2 * radii[:, None] * np.column_stack([np.cos(turns), np.sin(turns)])
+        rim_m = (x_m, y_m) + diameter_m / 2 * radii[:, None] * np.column_stack(
+            [np.cos(turns), np.sin(turns)]
+        )
         rim = self._px(rim_m).astype(np.int32)
         left, top, width, height = cv2.boundingRect(rim)
         hole = cv2.fillPoly(np.zeros((height, width), np.uint8), [rim - (left, top)], 1)
-        inner = cv2.GaussianBlur(hole.astype(np.float32), (0, 0), 0.025 / self.m_per_px, borderType=cv2.BORDER_CONSTANT)
+        inner = cv2.GaussianBlur(
+            hole.astype(np.float32), (0, 0), 0.025 / self.m_per_px, borderType=cv2.BORDER_CONSTANT
+        )
         wall = np.roll(inner, -round(0.02 / self.m_per_px), axis=0) * inner
         floor = floor_level * (1 + 0.3 * self._noise(hole.shape, 0.03)) * (0.15 + 0.85 * wall**2)
-        np.copyto(self.grey[top : top + height, left : left + width], floor.clip(0, 255).astype(np.uint8), where=hole > 0)
+        np.copyto(
+            self.grey[top : top + height, left : left + width],
+            floor.clip(0, 255).astype(np.uint8),
+            where=hole > 0,
+        )
         self.potholes.append((x_m, y_m, diameter_m))
 
     def _crack(self, start_m, end_m, width_mm):
@@ -70,7 +83,11 @@ class Road:
         shares = np.linspace(0, 1, round(length_m / 0.06) + 2)[:, None]
         wander_m = np.cumsum(self._rng.normal(0, 0.014, shares.shape), axis=0)
         wander_m -= wander_m[0] + shares * (wander_m[-1] - wander_m[0])
-        course_m = start_m + shares * (end_m - start_m) + wander_m * (end_m - start_m)[::-1] * (1, -1) / length_m
+        course_m = (
+            start_m
+            + shares * (end_m - start_m)
+            + wander_m * (end_m - start_m)[::-1] * (1, -1) / length_m
+        )
         self._stroke(course_m, width_mm, 35)
         return course_m
 
@@ -86,7 +103,9 @@ class Road:
             cover = np.zeros(np.multiply(part.shape, 4), np.uint8)
             ends = np.rint((points[k : k + 2] - low) * 4 + 1.5).astype(int).tolist()
             cv2.line(cover, *ends, 255, max(round(4 * width_px) - 1, 1))
-            cover = cv2.resize(cover, part.shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
+            cover = cv2.resize(cover, part.shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(
+                255
+            )
             part[:] = part + cover * (level - part.astype(np.float32)) + 0.5
 
     def _px(self, points_m):
@@ -94,7 +113,9 @@ class Road:
 
     def _noise(self, shape, grain_m):
         small = [int(side * self.m_per_px / max(grain_m, self.m_per_px)) + 2 for side in shape]
-        return cv2.resize(self._rng.standard_normal(small, np.float32), shape[::-1], interpolation=cv2.INTER_CUBIC)
+        return cv2.resize(
+            self._rng.standard_normal(small, np.float32), shape[::-1], interpolation=cv2.INTER_CUBIC
+        )
 
 
 @dataclass(frozen=True)
@@ -113,7 +134,9 @@ class Camera:
         focal_px = width / 2 / np.tan(np.radians(self.field_of_view_deg) / 2)
         turns = [(np.radians(90 + self.pitch_deg + nod_deg), 0, 0), (0, 0, np.radians(yaw_deg))]
         rotation = np.matmul(*(cv2.Rodrigues(np.array(turn, float))[0] for turn in turns))
-        lens = np.array([[focal_px, 0, (width - 1) / 2], [0, focal_px, (height - 1) / 2], [0, 0, 1]])
+        lens = np.array(
+            [[focal_px, 0, (width - 1) / 2], [0, focal_px, (height - 1) / 2], [0, 0, 1]]
+        )
         return lens @ np.column_stack([rotation, -rotation @ (x_m, y_m, self.height_m)])
 
     def frame(self, road, x_m, y_m, nod_deg=0.0, yaw_deg=0.0, van_y_m=None):
@@ -122,21 +145,36 @@ class Camera:
         first = max(round((y_m - 3) / road.m_per_px), 0)
         part = road.grey[first : first + round(40 / road.m_per_px)]
         step = road.m_per_px
-        to_road = np.array([[step, 0, -step * (part.shape[1] - 1) / 2], [0, step, first * step], [0, 0, 1]])
+        to_road = np.array(
+            [[step, 0, -step * (part.shape[1] - 1) / 2], [0, step, first * step], [0, 0, 1]]
+        )
         # Each pixel gathers the light of all the road that it covers, which is long and narrow.
         fine = np.array([[1, 0, 0], [0, 4, 1.5], [0, 0, 1]]) @ matrix[:, [0, 1, 3]] @ to_road
         grey = cv2.warpPerspective(part, fine, (width, 4 * height), borderValue=90)
-        grey = cv2.GaussianBlur(cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA), (3, 3), 0.5)
+        grey = cv2.GaussianBlur(
+            cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA), (3, 3), 0.5
+        )
         rgb = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
         if self.pitch_deg < 60:
             rgb[: max(int(matrix[1, 1] / matrix[2, 1]) + 2, 0)] = 150, 190, 240
         if van_y_m is not None:
-            for low_m, high_m, colour in ((0, 0.35, (12, 12, 14)), (0.35, 1.2, (225, 225, 230)), (1.2, 2.2, (50, 70, 90))):
-                corners = [(x, van_y_m, z, 1) for x, z in ((-1, low_m), (1, low_m), (1, high_m), (-1, high_m))] @ matrix.T
-                cv2.fillPoly(rgb, [np.rint(corners[:, :2] / corners[:, 2:]).astype(np.int32)], colour)
+            for low_m, high_m, colour in (
+                (0, 0.35, (12, 12, 14)),
+                (0.35, 1.2, (225, 225, 230)),
+                (1.2, 2.2, (50, 70, 90)),
+            ):
+                corners = [
+                    (x, van_y_m, z, 1)
+                    for x, z in ((-1, low_m), (1, low_m), (1, high_m), (-1, high_m))
+                ] @ matrix.T
+                cv2.fillPoly(
+                    rgb, [np.rint(corners[:, :2] / corners[:, 2:]).astype(np.int32)], colour
+                )
         if self.bonnet:
             axes = round(0.6 * width), round(2 * self.bonnet * height)
-            cv2.ellipse(rgb, (width // 2, height + axes[1] // 2), axes, 0, 0, 360, (40, 55, 110), -1)
+            cv2.ellipse(
+                rgb, (width // 2, height + axes[1] // 2), axes, 0, 0, 360, (40, 55, 110), -1
+            )
         return rgb
 
     def drive(self, road, ways_m):

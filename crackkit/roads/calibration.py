@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -13,17 +14,18 @@ from crackkit.errors import CrackkitError
 from crackkit.imaging.sampling import reduction, shrunk
 from crackkit.io.read import read_photo
 from crackkit.roads.camera import RoadCamera
-from crackkit.roads.odometry import RoadOdometer
+from crackkit.roads.odometry import Matcher, RoadOdometer
 from crackkit.roads.view import COARSEST_M, RoadView, find_view
 from crackkit.scales.focal_length import confirmed_focal_length
 from crackkit.scales.source import Photo
 from crackkit.video.decoding import read_frames
 from crackkit.video.footage import Footage, Video
+from crackkit.video.frames import Frame
 
 _SAMPLES, _SAMPLE_SIDE_PX = 15, 1100
 _BURSTS, _BURST_S, _LOOKS_PER_S = 5, 0.7, 30
 _SAME_PLACE_LEVELS = 1.0  # the mean difference of two frames' thumbnails
-_SHORTEST_BURST_M = 0.5
+_SHORTEST_WAY_M, _LONGEST_WAY_M = 0.5, 8.0  # between frames that are to fit the lens
 _SHORTEST_RANGE_M = 0.3
 
 
@@ -76,8 +78,11 @@ def calibrate(footage: Footage, paths: Mapping[str, Path], camera: RoadCamera) -
     shape = Counter(shape for shape, _ in samples.frames).most_common(1)[0][0]
     frames = [frame for own, frame in samples.frames if own == shape]
     view = find_view(frames, shape, camera, samples.focal_px)
-    if view.length_source == "assumed lens" and (ratios := list(_ratios(view, samples))):
-        view = view.stretched(float(np.median(ratios)))
+    if view.length_source == "assumed lens" and (
+        ratios := [*_burst_ratios(view, samples), *_photo_ratios(view, footage.photos, paths)]
+    ):
+        view = find_view(frames, shape, camera, None, stretch=float(np.median(ratios)))
+        view = replace(view, length_source="travel")
     if view.reach_m() - view.near_m < _SHORTEST_RANGE_M:
         raise CrackkitError(
             f"Even the nearest road is too coarse to measure: a pixel covers over "
@@ -114,12 +119,37 @@ def _add_burst(samples: _Samples, video: Video, start_s: float, count: int) -> N
                 burst.append((frame.time_s, distance_m, frame.grey(_SAMPLE_SIDE_PX)))
 
 
-def _ratios(view: RoadView, samples: _Samples) -> Iterator[float]:
+def _burst_ratios(view: RoadView, samples: _Samples) -> Iterator[float]:
     """For each burst, the distance by its positions over that which its frames show."""
     for burst in samples.bursts:
         odometer, given_m, seen_m = RoadOdometer(view), 0.0, 0.0
         for k, (time_s, distance_m, grey) in enumerate(burst):
             if (moved_m := odometer.moved_m(grey, time_s)) is not None:
                 given_m, seen_m = given_m + abs(distance_m - burst[k - 1][1]), seen_m + moved_m
-        if min(given_m, seen_m) > _SHORTEST_BURST_M:
+        if min(given_m, seen_m) > _SHORTEST_WAY_M:
             yield given_m / seen_m
+
+
+def _photo_ratios(
+    view: RoadView, photos: Sequence[Frame], paths: Mapping[str, Path]
+) -> Iterator[float]:
+    """The same for some pairs of neighbouring photos."""
+    pairs = [
+        (given_m, earlier, later)
+        for earlier, later in pairwise(photos)
+        if earlier.distance_m is not None
+        and later.distance_m is not None
+        and _SHORTEST_WAY_M
+        < (given_m := abs(later.distance_m - earlier.distance_m))
+        < _LONGEST_WAY_M
+    ]
+    matcher = Matcher(view)
+    for given_m, *pair in pairs[:: len(pairs) // _SAMPLES + 1]:
+        with suppress(CrackkitError):  # the run will say what is wrong with it
+            earlier, later = (
+                cv2.cvtColor(read_photo(paths[own.name]), cv2.COLOR_RGB2GRAY) for own in pair
+            )
+            if earlier.shape == later.shape == view.plane.shape:
+                grains = matcher.grain(earlier, view.plane), matcher.grain(later, view.plane)
+                if step := matcher.step(*grains, _SHORTEST_WAY_M, np.inf):
+                    yield given_m / step.ahead_m

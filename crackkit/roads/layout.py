@@ -72,7 +72,7 @@ class Layout:
     Attributes:
         key: Differs if the frames or the settings do.
         direction: -1 if chainages fall along the drive, else 1.
-        start_cell: The way to the first frame's camera.
+        start_cell: The way to the first frame's camera, or to the road that it shows behind it.
         section_cells: The length of a section.
         lane_width_m: Of the top views.
         covered: The runs of cells that frames reach, whether or not something hides them.

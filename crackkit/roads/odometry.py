@@ -98,7 +98,7 @@ class RoadOdometer:
         elapsed_s, blind_s = time_s - self._time_s, time_s - self._matched_s
         matcher, self._time_s = self._matcher, time_s
         grain, step = matcher.grain(grey, self._plane), None
-        if self._reference is not None:
+        if self._reference is not None and elapsed_s < _COAST_S:
             doubt = _SUREST_M_PER_S + _HARDEST_M_PER_S2 * blind_s
             speeds = (
                 self._speed + np.array([-doubt, doubt])

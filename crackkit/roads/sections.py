@@ -116,7 +116,7 @@ def read_road(folder: ResultFolder) -> Road:
     length, route = layout.section_cells, RouteLine(layout.route)
     by_section = {k: list(own) for k, own in groupby(measured, lambda m: m[0].first_cell // length)}
     sections = []
-    for k in range(layout.start_cell // length, max(by_section, default=-(10**9)) + 1):
+    for k in range(layout.start_cell // length, -(-layout.covered[-1][1] // length)):
         start_m, end_m = layout.chainages_m(k * length, (k + 1) * length)
         sections.append(section := Section(start_m=start_m, end_m=end_m))
         cells = np.linspace(k * length, (k + 1) * length, 2 * -(-length // (2 * _LINE_CELLS)) + 1)
@@ -203,13 +203,12 @@ def _astm_pci(amounts: Counter[str], unrated: str) -> float:
 
 
 def _unseen(layout: Layout, measured: Sequence[tuple[TopView, Distress, int]]) -> Iterator[Unseen]:
-    """From the first frame's camera to the end of the last top view."""
+    """From the first frame's camera to the end of the last frame's reach."""
     reasons = (None, "no frame", "hidden", "shut out in review")
-    first = min([layout.start_cell, *(top_view.first_cell for top_view, *_ in measured[:1])])
-    stop = max((own.first_cell + own.shape[0] for own, *_ in measured), default=first)
+    first, stop = layout.start_cell, layout.covered[-1][1]
     kinds = np.ones(stop - first, np.uint8)
     for start_cell, stop_cell in layout.covered:
-        kinds[max(start_cell - first, 0) : max(stop_cell - first, 0)] = 2
+        kinds[start_cell - first : stop_cell - first] = 2
     for top_view, distress, _ in measured:
         own = kinds[top_view.first_cell - first :][: top_view.shape[0]][::-1]
         own[top_view.seen_cells().mean(axis=1) >= 0.5] = 3

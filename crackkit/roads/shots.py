@@ -128,6 +128,8 @@ def lay_out(
     if (stretch := _stretch(shots, given_m, steps_m)) != 1:
         view, steps_m = view.stretched(stretch), steps_m * stretch
     ways_m = _ways_m(shots, given_m, steps_m, view.reach_m() - view.near_m)
+    if not any(shot.frame.distance_source == "chainage" for shot in shots):
+        ways_m -= ways_m[:1] + min(view.near_m, 0)  # so that the road starts at 0
     right_m = 0.0
     for shot, way_m in zip(shots, ways_m.tolist(), strict=True):
         right_m = _SIDEWAYS_KEPT * (right_m + shot.step.right_m) if shot.step else 0.0

@@ -99,15 +99,14 @@ class TopViewJobs:
                 files.write(made[1], TOP_VIEWS_FOLDER)
                 stale -= made[1].keys()
         files.remove(stale)
+        covered = _covered([part for parts in planned.values() for part in parts])
         layout = Layout(
             key=key,
             direction=drive.direction,
-            start_cell=round(shots[0].way_m / CELL_M)
-            if drive.view.looks_ahead
-            else min(planned)[0],
+            start_cell=min(round(shots[0].way_m / CELL_M), covered[0][0]),
             section_cells=section_cells,
             lane_width_m=round(drive.view.width_m, 1),
-            covered=_covered([part for parts in planned.values() for part in parts]),
+            covered=covered,
             top_views=top_views,
             route=[[shot.way_m, *(shot.frame.position or (None, None))] for shot in shots],
             method=_method(drive),

@@ -77,7 +77,11 @@ class RoadView:
 
 
 def find_view(
-    frames: Sequence[np.ndarray], shape: tuple[int, int], camera: RoadCamera, focal_px: float | None
+    frames: Sequence[np.ndarray],
+    shape: tuple[int, int],
+    camera: RoadCamera,
+    focal_px: float | None,
+    stretch: float = 1,
 ) -> RoadView:
     """Find the road plane, the lane and the bonnet.
 
@@ -86,6 +90,7 @@ def find_view(
         shape: Their full (height, width).
         camera: What the user knows.
         focal_px: From their EXIF data, if that has it.
+        stretch: Without a known lens, how many times longer the road is than the usual one makes it.
 
     Raises:
         CrackkitError: If they show too little to go by. The message names the option to add.
@@ -93,7 +98,9 @@ def find_view(
     if camera.field_of_view_deg:
         focal_px = _focal_px(shape, camera.field_of_view_deg)
     is_posed = not (camera.points or camera.mm_per_px)
-    plane = _posed(frames, shape, camera, focal_px) if is_posed else _measured(shape, camera)
+    plane = (
+        _posed(frames, shape, camera, focal_px, stretch) if is_posed else _measured(shape, camera)
+    )
     unit_m = camera.height_m if is_posed else _UNIT_M
     near, end = _ends(plane, camera.bonnet_percent or 0)
     found = lane_sides(frames, plane, near, min(end, near + 5))
@@ -140,7 +147,11 @@ def _focal_px(shape: tuple[int, int], field_of_view_deg: float) -> float:
 
 
 def _posed(
-    frames: Sequence[np.ndarray], shape: tuple[int, int], camera: RoadCamera, focal_px: float | None
+    frames: Sequence[np.ndarray],
+    shape: tuple[int, int],
+    camera: RoadCamera,
+    focal_px: float | None,
+    stretch: float,
 ) -> RoadPlane:
     """In camera heights."""
     if camera.pitch_deg is not None:
@@ -155,8 +166,21 @@ def _posed(
             "marks with --point. For a camera that looks straight down, give --mm-per-px."
         )
     point_xy = (point_xy + 0.5) * shape[1] / frames[0].shape[1] - 0.5
-    focal_px = focal_px or _focal_px(shape, USUAL_FIELD_OF_VIEW_DEG)
+    focal_px = focal_px or _fitted_focal_px(shape, point_xy[1], stretch, bool(camera.height_m))
     return RoadPlane.of_vanishing_point(shape, focal_px, point_xy)
+
+
+def _fitted_focal_px(
+    shape: tuple[int, int], horizon_row: float, stretch: float, has_height: bool
+) -> float:
+    """With the horizon v above the middle, lengths along the road go as (f² + v²) / f at a known
+    height, and as the root of f² + v² for a lane of known width.
+    """
+    usual, up = _focal_px(shape, USUAL_FIELD_OF_VIEW_DEG), shape[0] / 2 - horizon_row
+    if has_height:
+        half = stretch * (usual + up**2 / usual) / 2
+        return half + math.copysign(math.sqrt(max(half**2 - up**2, 0)), usual - abs(up))
+    return math.sqrt(max(stretch**2 * (usual**2 + up**2) - up**2, (usual / 4) ** 2))
 
 
 def _measured(shape: tuple[int, int], camera: RoadCamera) -> RoadPlane:

@@ -30,7 +30,9 @@ def distress(cracks=(), potholes=(), pixel_mm=(4, 4), is_seen=None, near_pothole
         if (regions := find_regions(mask)).count:
             traces = trace_cracks(regions, mask) if name == "crack" else None
             ids = len(record.findings) + 1 + np.arange(regions.count)
-            record.findings += as_findings(name, Candidates.of(regions, SHAPE), ids, traces, "labels")
+            record.findings += as_findings(
+                name, Candidates.of(regions, SHAPE), ids, traces, "labels"
+            )
     strip = Strip("f", "f", [0, 10], [pixel_mm[0]] * 2, [pixel_mm[1]] * 2)
     seen = packed(np.ones((100, 40), bool) if is_seen is None else is_seen)
     image = size_image(record, OutputSettings(None, 0, 1, False, None))
@@ -66,7 +68,8 @@ def test_single_cracks_go_by_direction_and_severity_and_only_wheel_paths_count_f
 
 
 @pytest.mark.parametrize(
-    ("pixel_mm", "unrated"), [((4, 20), {"transverse": 3}), ((8, 20), {"transverse": 3, "longitudinal": 8})]
+    ("pixel_mm", "unrated"),
+    [((4, 20), {"transverse": 3}), ((8, 20), {"transverse": 3, "longitudinal": 8})],
 )
 def test_frames_too_coarse_across_a_crack_give_it_no_severity(pixel_mm, unrated):
     found = amounts(cracks=CRACKS, pixel_mm=pixel_mm)
@@ -83,7 +86,9 @@ def test_close_cracks_are_alligator_and_large_pieces_are_block_and_neither_is_al
 def test_cracks_that_only_cross_make_no_pattern():
     found = amounts(cracks=[(500, 0, 503, 2500), (0, 600, 1000, 603), (0, 1100, 1000, 1103)])
     assert not {"alligator_m2", "block_m2"} & found.keys()
-    assert (found["longitudinal_medium_m"], found["transverse_medium_m"]) == approx((10, 8), rel=0.02)
+    assert (found["longitudinal_medium_m"], found["transverse_medium_m"]) == approx(
+        (10, 8), rel=0.02
+    )
 
 
 def test_a_pothole_counts_once_across_two_top_views_and_a_speck_not_at_all():

@@ -89,7 +89,9 @@ def test_corrections_change_the_index_and_outlast_a_move_and_a_second_run(result
     crackkit.report(out)
     row = rows(out / "sections.csv")[1]
     assert row["potholes"] == "0"
-    assert float(row["astm_pci"]) == approx(indices.astm_pci({("linear", "medium"): 7.2}, 35), abs=3)
+    assert float(row["astm_pci"]) == approx(
+        indices.astm_pci({("linear", "medium"): 7.2}, 35), abs=3
+    )
 
     options = VideoOptions(gpx=video.with_name("track.gpx"), gpx_offset_s=0)
     (out / "top-views/layout.json").unlink()
@@ -166,14 +168,20 @@ def test_photos_by_falling_chainage_say_what_no_frame_showed_and_what_a_van_hid(
     ]
 
 
-def test_overlapping_photos_from_above_are_registered_and_others_need_distances(road, tmp_path, capsys):
+def test_overlapping_photos_from_above_are_registered_and_others_need_distances(
+    road, tmp_path, capsys
+):
     camera = Camera((300, 400), height_m=1.6, pitch_deg=90, field_of_view_deg=90, bonnet=0)
     for k, y_m in enumerate((5, 6.2, 7.7, 9, 30)):
         save(tmp_path / f"{k}.jpg", camera.frame(road, 0, y_m))
     photos = sorted(tmp_path.glob("*.jpg"))
-    result = crackkit.road(photos[:4], tmp_path / "out", RoadCamera(mm_per_px=8), section_m=20, model=MODEL)
+    result = crackkit.road(
+        photos[:4], tmp_path / "out", RoadCamera(mm_per_px=8), section_m=20, model=MODEL
+    )
     assert result.total("surveyed_area_m2") == approx(3.2 * 6.4, rel=0.05)
     assert result.total("longitudinal_m") == approx(4.3, rel=0.1)
     assert result.unseen == []
-    assert main(["road", *map(str, photos[3:]), "--out", str(tmp_path / "o"), "--mm-per-px", "8"]) == 2
+    assert (
+        main(["road", *map(str, photos[3:]), "--out", str(tmp_path / "o"), "--mm-per-px", "8"]) == 2
+    )
     assert "--spacing-m" in capsys.readouterr().err

@@ -16,7 +16,9 @@ MARKS_M = np.array([(-1.5, 3.0), (1.2, 3.5), (1.5, 7.0), (-1.0, 6.0)])
 
 
 def pixels_of(points_m, x_m=0.2, yaw_deg=2):
-    projected = np.column_stack([points_m, [(0, 1)] * len(points_m)]) @ CAMERA.matrix(x_m, 0, 0, yaw_deg).T
+    projected = (
+        np.column_stack([points_m, [(0, 1)] * len(points_m)]) @ CAMERA.matrix(x_m, 0, 0, yaw_deg).T
+    )
     return projected[:, :2] / projected[:, 2:]
 
 
@@ -53,7 +55,9 @@ def test_the_plane_puts_marks_where_they_are(frames, camera):
 def test_the_range_starts_beyond_the_bonnet_and_ends_where_pixels_are_50_mm_long(view):
     bonnet_m = view.plane.on_road(np.array([[320, 0.9 * 360]]))[0, 1]
     assert bonnet_m < view.near_m < bonnet_m + 0.25
-    (_, near_row), (_, far_row) = pixels_of(np.array([(0, -0.025), (0, 0.025)]) + (0, view.reach_m()))
+    (_, near_row), (_, far_row) = pixels_of(
+        np.array([(0, -0.025), (0, 0.025)]) + (0, view.reach_m())
+    )
     assert near_row - far_row == approx(1, abs=0.05)
 
 
@@ -74,14 +78,18 @@ def test_the_lane_is_followed_as_the_vehicle_sways(road, view, x_m, yaw_deg):
 
 
 def test_the_odometer_counts_the_way_and_nothing_at_a_stop_despite_marks_on_the_glass(road, view):
-    odometer, places_m = RoadOdometer(view), 22 + np.cumsum([0, 0.3, 0.2, 0.1, 0.03, 0, 0, 0.05, 0.2])
+    odometer, places_m = (
+        RoadOdometer(view),
+        22 + np.cumsum([0, 0.3, 0.2, 0.1, 0.03, 0, 0, 0.05, 0.2]),
+    )
     steps_m = []
     for k, y_m in enumerate(places_m):
         grey = CAMERA.frame(road, 0.2, y_m, yaw_deg=2)[..., 0].copy()
         grey[270:272, 200:400] = 200
         steps_m.append(odometer.moved_m(grey, k / 30))
     assert steps_m[0] is None
-    assert steps_m[1:] == approx(np.diff(places_m), abs=0.02)
+    assert np.cumsum(steps_m[1:]) == approx(places_m[1:] - 22, abs=0.03)
+    assert steps_m[5:7] == [0, 0]
 
 
 def test_a_van_hides_the_lane_behind_it_but_a_pothole_or_a_shadow_does_not(road, view):
@@ -122,15 +130,23 @@ def test_a_camera_that_cannot_be_known_is_refused_with_the_remedy(settings, mess
 
 def test_a_camera_that_looks_down_sees_its_frame_whichever_way_it_travels(road):
     frame = Camera((200, 300), 2, 90, bonnet=0).frame(road, 0, 8)
-    for travel_deg, ahead_xy, width_m in ((0, (149.5, 49.5), 3), (90, (199.5, 99.5), 2), (180, (149.5, 149.5), 3)):
+    for travel_deg, ahead_xy, width_m in (
+        (0, (149.5, 49.5), 3),
+        (90, (199.5, 99.5), 2),
+        (180, (149.5, 149.5), 3),
+    ):
         view = find_view([frame], (200, 300), RoadCamera(mm_per_px=10, travel_deg=travel_deg), None)
         assert view.plane.on_road(np.array([ahead_xy]))[0] == approx((0, 0.5), abs=1e-6)
-        assert (view.width_m, view.reach_m() - view.near_m) == approx((width_m, 5 - width_m), abs=0.03)
+        assert (view.width_m, view.reach_m() - view.near_m) == approx(
+            (width_m, 5 - width_m), abs=0.03
+        )
         assert not view.looks_ahead
 
 
 def test_the_route_runs_on_past_its_last_frame_across_the_date_line_but_not_through_a_gap():
-    route = RouteLine([[0, 10, 179.9], [10, None, None], [20, 10.2, 179.9998], [30, 10.3, 179.9999]])
+    route = RouteLine(
+        [[0, 10, 179.9], [10, None, None], [20, 10.2, 179.9998], [30, 10.3, 179.9999]]
+    )
     assert route.at(5) is None
     assert route.at(25) == approx((10.25, 179.99985), abs=1e-9)
     assert route.at(50) == approx((10.5, -179.9999), abs=1e-9)
