@@ -1,4 +1,4 @@
-"""How `crackkit road` ranks sections of DNIT's roads, beside the ranking by their labels.
+"""How `crackkit road` ranks sections of DNIT's runs, beside the ranking by their labels.
 
 The labels are laid on the same top views as the frames. A section's labelled distress is the share
 of its 0.1 m cells that hold a crack or a pothole; ours is JTG 5210's damage ratio.
@@ -23,7 +23,15 @@ from crackkit.video.footage import read_footage
 from crackkit.weights import SHIPPED_MODEL
 
 CAMERA = crackkit.RoadCamera(lane_width_m=3.5)
-LONG_M = 50
+LONG_M, SHORTEST_RUN = 50, 5
+
+
+def in_runs(photos):
+    """Those among at least `SHORTEST_RUN` frames that were taken one after another."""
+    by_number = {int(path.name.split("_")[0]): path for path in photos}
+    runs = {number: number - k for k, number in enumerate(sorted(by_number))}
+    lengths = Counter(runs.values())
+    return [by_number[number] for number, run in runs.items() if lengths[run] >= SHORTEST_RUN]
 
 
 def labelled_cells(photos, options, scratch):
@@ -86,8 +94,7 @@ def main():
     args = parser.parse_args()
     by_road = {}
     for road in _TEST_ROADS if args.split == "test" else _VAL_ROADS:
-        photos = sorted(args.dataset.glob(f"*_{road}_*/*_RAW.jpg"))
-        if len({path.name.split("_")[4] for path in photos}) > 1:  # one road is a single place
+        if photos := in_runs(args.dataset.glob(f"*_{road}_*/*_RAW.jpg")):
             by_road[road] = rated_sections(photos, args.work / road, args.model)
     long = {road: lengthened(rows) for road, rows in by_road.items()}
     for own in (by_road, long):

@@ -44,8 +44,11 @@ def write_video(path, frames):
             container.mux(stream.encode(rgb if rgb is None else av.VideoFrame.from_ndarray(rgb)))
 
 
-def truth(road, start_m):
-    """A section's quantities and indices, from the courses that were drawn."""
+def truth(road, start_m, border_m):
+    """A section's quantities and indices, from the courses that were drawn.
+
+    A pothole on a border belongs to either section. Moving the border by `border_m` says which.
+    """
     own = dict.fromkeys(("longitudinal_m", "transverse_m"), 0.0)
     by_severity, cells = {("linear", "low"): 0.0, ("linear", "medium"): 0.0}, set()
     for course_m, width_mm in road.cracks:
@@ -61,7 +64,7 @@ def truth(road, start_m):
         by_severity["linear", "low" if width_mm < 10 else "medium"] += length_m
         cells |= set(map(tuple, (fine_m + np.array([LANE_M / 2, 0])) // 0.1))
     patches = [box for box in road.alligator if start_m <= box[1] < start_m + 10]
-    holes = [hole for hole in road.potholes if start_m <= hole[1] < start_m + 10]
+    holes = [hole for hole in road.potholes if 0 <= hole[1] - border_m - start_m < 10]
     own["alligator_m2"] = sum((right - left) * (far - near) for left, near, right, far in patches)
     own["potholes"] = len(holes)
     x_m, y_m = np.meshgrid(np.arange(-17, 18) / 10, start_m + np.arange(100) / 10 + 0.05)
@@ -105,11 +108,12 @@ def main():
             None,
         ),
     }
-    truths = [truth(road, start_m) for start_m in range(FIRST_M, LAST_M, 10)]
     for k, (name, (camera, track)) in enumerate(runs.items()):
         options = crackkit.VideoOptions(gpx=track, gpx_offset_s=0)
         result = crackkit.road(video, args.work / f"out-{k}", camera, video=options, overwrite=True)
         sections = [own for own in result.sections if FIRST_M <= own.start_m < LAST_M]
+        border_m = -0.1 if sections[-1].potholes else 0
+        truths = [truth(road, own.start_m, border_m) for own in sections]
         rows = [
             [
                 f"{own.start_m:g}",

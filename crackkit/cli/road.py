@@ -76,6 +76,6 @@ def run(args: Namespace) -> int:
     for label, text in [*summary(result), ("Page", str(args.out / "road.html"))]:
         print(f"{label + ':':18}{text}")
     print("The indices are from the distresses seen: cracking and potholes.")
-    for note in result.notes:
-        print(note)
+    for doubt in result.doubts:  # its notes were logged as the footage was read
+        print(doubt)
     return 1 if result.errors else 0

@@ -79,7 +79,8 @@ class Layout:
         top_views: In the order of the drive.
         route: The way, latitude and longitude of each frame; None for both where unknown.
         method: How the road was measured, in sentences.
-        notes: What the user should know besides.
+        notes: What the user should know of the footage.
+        doubts: Why its lengths may be off.
         errors: By name, why each unused frame cannot be used.
     """
 
@@ -93,6 +94,7 @@ class Layout:
     route: list[list[float | None]]
     method: str
     notes: list[str]
+    doubts: list[str]
     errors: dict[str, str]
 
     def chainages_m(self, first_cell: int, stop_cell: int) -> tuple[float, float]:

@@ -85,7 +85,8 @@ class Road:
         sections: By rising chainage, with those that were not seen.
         unseen: Likewise.
         method: How the road was measured, in sentences.
-        notes: What else the user should know.
+        notes: What the user should know of the footage, such as a gap in its positions.
+        doubts: Why its lengths may be off.
         errors: By name, why a file or a part of one could not be used.
     """
 
@@ -94,6 +95,7 @@ class Road:
     unseen: list[Unseen]
     method: str
     notes: list[str]
+    doubts: list[str]
     errors: dict[str, str]
 
     def mean(self, column: str) -> float | None:
@@ -129,7 +131,9 @@ def read_road(folder: ResultFolder) -> Road:
     errors = {entry.name: entry.error for entry in folder.database.entries() if entry.error}
     unseen = list(_unseen(layout, measured))
     way = slice(None, None, layout.direction)
-    return Road(folder.path, sections[way], unseen[way], layout.method, layout.notes, errors)
+    return Road(
+        folder.path, sections[way], unseen[way], layout.method, layout.notes, layout.doubts, errors
+    )
 
 
 def _measured(folder: ResultFolder, layout: Layout) -> Iterator[tuple[TopView, Distress, int]]:

@@ -1,5 +1,6 @@
 """Making a run's jobs: its frames become top views in the result folder, which are inspected."""
 
+import json
 import math
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,8 +22,8 @@ from crackkit.threads import in_order
 from crackkit.video.frames import Frame
 
 LONGEST_ROAD_KM = 2000
-_SUSPECT_STRETCH = 1.2
-_DISTANCES_BY = {"gps": "GPS", "chainage": "the table of chainages"}
+_SUSPECT_STRETCH = 0.2
+_DISTANCES_BY = {"gps": "GPS", "chainage": "the table of chainages", "spacing": "the spacing given"}
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,11 @@ class TopViewJobs:
     def __call__(self, folder: ResultFolder, jobs: list[Job]) -> list[Job]:
         frames = [(job.frame, job.files[0]) for job in jobs if job.frame]
         digests = [(frame, fingerprints.content_sha256(path)) for frame, path in frames]
-        key, files, layout = fingerprints.hashed([self.settings, digests]), folder.files, None
+        key, files, layout = (
+            fingerprints.hashed([json.dumps(self.settings), digests]),
+            folder.files,
+            None,
+        )
         with suppress(CrackkitError):
             layout = Layout.read(folder.path)
         if layout and layout.key != key and not self.overwrite:
@@ -110,7 +115,8 @@ class TopViewJobs:
             top_views=top_views,
             route=[[shot.way_m, *(shot.frame.position or (None, None))] for shot in shots],
             method=_method(drive),
-            notes=[*self.notes, *_doubts(self.view, drive)],
+            notes=list(self.notes),
+            doubts=_doubts(self.view, drive),
             errors=drive.errors,
         )
         files.write({LAYOUT_FILE: layout.to_bytes()}, TOP_VIEWS_FOLDER)
@@ -150,18 +156,14 @@ def _doubts(calibrated: RoadView, drive: Drive) -> list[str]:
             f"Lengths along the road assume a field of view of {USUAL_FIELD_OF_VIEW_DEG} degrees, "
             "and may be off by a third or more. Give --field-of-view-deg, --gpx or --chainages."
         )
-    if calibrated.length_source == "camera" and abs(math.log(drive.stretch)) > math.log(
-        _SUSPECT_STRETCH
-    ):
+    if calibrated.length_source == "camera" and abs(drive.stretch - 1) > _SUSPECT_STRETCH:
         doubts.append(
             f"By its positions, the road is {drive.stretch:.2f} times as long as the camera's "
             "description makes it. The positions were followed; check that description."
         )
-    if lost := [
-        s for s in drive.shots if s.frame.after_gap and s.frame.distance_source == "odometer"
-    ]:
+    if lost := drive.lost:
         doubts.append(
-            f"The road could not be followed before {lost[0].frame.name}"
+            f"The road could not be followed before {lost[0]}"
             + f" and in {len(lost) - 1} more places" * (len(lost) > 1)
             + ", so a length may be missing there. Give --gpx or --chainages."
         )

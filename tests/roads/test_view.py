@@ -5,7 +5,6 @@ from pytest import approx
 from benchmarks.synthetic.drive import Camera
 from crackkit import CrackkitError, RoadCamera
 from crackkit.roads.lane_lines import follow_lane
-from crackkit.roads.layout import RouteLine
 from crackkit.roads.odometry import Matcher, RoadOdometer
 from crackkit.roads.plane import RoadPlane
 from crackkit.roads.vehicles import hidden_parts
@@ -56,7 +55,7 @@ def test_the_range_starts_beyond_the_bonnet_and_ends_where_pixels_are_50_mm_long
     bonnet_m = view.plane.on_road(np.array([[320, 0.9 * 360]]))[0, 1]
     assert bonnet_m < view.near_m < bonnet_m + 0.25
     (_, near_row), (_, far_row) = pixels_of(
-        np.array([(0, -0.025), (0, 0.025)]) + (0, view.reach_m())
+        np.array([(0, view.reach_m() + m) for m in (-0.025, 0.025)])
     )
     assert near_row - far_row == approx(1, abs=0.05)
 
@@ -141,12 +140,3 @@ def test_a_camera_that_looks_down_sees_its_frame_whichever_way_it_travels(road):
             (width_m, 5 - width_m), abs=0.03
         )
         assert not view.looks_ahead
-
-
-def test_the_route_runs_on_past_its_last_frame_across_the_date_line_but_not_through_a_gap():
-    route = RouteLine(
-        [[0, 10, 179.9], [10, None, None], [20, 10.2, 179.9998], [30, 10.3, 179.9999]]
-    )
-    assert route.at(5) is None
-    assert route.at(25) == approx((10.25, 179.99985), abs=1e-9)
-    assert route.at(50) == approx((10.5, -179.9999), abs=1e-9)
