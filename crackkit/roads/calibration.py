@@ -108,7 +108,8 @@ def _burst_starts(videos: Sequence[Video]) -> Iterator[tuple[Video, float]]:
 
 def _add_burst(samples: _Samples, video: Video, start_s: float, count: int) -> None:
     due_s = list(np.linspace(start_s, start_s + _BURST_S, count))
-    samples.bursts.append(burst := [])
+    samples.bursts.append([])
+    burst = samples.bursts[-1]
     with closing(read_frames(video.path, start_s)) as frames:
         while due_s and (frame := next(frames, None)):
             if frame.time_s >= due_s[0]:

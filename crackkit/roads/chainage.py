@@ -55,10 +55,11 @@ def chainages(
     sources = np.array([frame.distance_source or "" for frame in frames], str)
     given_m = direction * np.array([frame.distance_m for frame in frames], float)
     given_steps_m = np.array([np.nan, *(_between_m(*pair, direction) for pair in pairwise(frames))])
-    if len(frames) > 1 and np.isnan([given_steps_m, steps_m]).all() and not frames[0].video:
+    if len(frames) > 1 and np.isnan([given_steps_m, steps_m]).all():
         raise CrackkitError(
-            "The photos have no positions and do not overlap, so the length of the road is "
-            "unknown. Give --chainages or --gpx or, if they are evenly spaced, --spacing-m."
+            "The frames have no positions, and none shows the road ahead of the one before. Give "
+            "--chainages or --gpx or, for evenly spaced photos, --spacing-m. If a camera that "
+            "looks down does not travel towards the top of its frames, give --travel-deg."
         )
     is_odometer = sources == "odometer"
     fewest = _STEPS_TO_OVERRULE_ONE if view.length_source == "camera" else _STEPS_TO_FIT_A_LENS
@@ -88,7 +89,9 @@ def chainages(
         ways_m = _held(
             ways_m, np.where(is_listed, given_m, np.nan), ~is_matched & (steps_m > range_m)
         )
-    return Chainages(ways_m, stretch, [frames[k].name for k in np.flatnonzero(is_lost) if k])
+    return Chainages(
+        ways_m, stretch, [frames[k].name for k in np.flatnonzero(is_lost).tolist() if k]
+    )
 
 
 def _between_m(earlier: Frame, later: Frame, direction: int) -> float:
@@ -118,7 +121,7 @@ def _stretch(steps_m: np.ndarray, given_steps_m: np.ndarray, fewest: int) -> flo
 
 
 def _held(ways_m: np.ndarray, listed_m: np.ndarray, is_apart: np.ndarray) -> np.ndarray:
-    """Moved onto a table's chainages: gently among frames that overlap, or their seams would tear."""
+    """Moved onto a table's chainages; gently among frames that overlap, or seams would tear."""
     known = np.flatnonzero(~np.isnan(listed_m))
     runs = np.split(
         (listed_m - ways_m)[known], np.flatnonzero(np.diff(is_apart.cumsum()[known])) + 1

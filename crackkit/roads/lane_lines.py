@@ -124,7 +124,7 @@ def follow_lane(
     offsets_m = centres_m - slopes[:, None] * near_m  # from the camera itself
     scores -= _STRAY_COST_PER_M * abs(offsets_m) + _STEEPEST_COST * abs(slopes / steepest)[:, None]
     row, column = np.unravel_index(scores.argmax(), scores.shape)
-    return plane.aligned(offsets_m[row, column], slopes[row])
+    return plane.aligned(float(offsets_m[row, column]), float(slopes[row]))
 
 
 def _paint(rgb: np.ndarray, widest_px: int) -> np.ndarray:

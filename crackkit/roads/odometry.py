@@ -17,7 +17,7 @@ _PATCH_SHARE = 0.25  # of its length
 _LEAST_MATCH, _LEAST_LEAD = 0.12, 1.25  # the peak, and its ratio to any other
 _STANDING_MATCH = 0.55
 _STRONG_LEVELS = 3.0
-_FASTEST_M_PER_S, _SUREST_M_PER_S, _HARDEST_M_PER_S2 = 45.0, 4.0, 10.0
+_FASTEST_M_PER_S, _SLACK_M_PER_S, _HARDEST_M_PER_S2 = 45.0, 4.0, 10.0
 _COAST_S = 1.0
 
 
@@ -44,7 +44,7 @@ class Matcher:
         """What `step` compares, from a frame and its own plane."""
         top_view = plane.top_view(grey, self.window).astype(np.float32)
         if self._fixed is not None:
-            top_view -= plane.top_view(self._fixed, self.window)
+            top_view -= plane.top_view(self._fixed, self.window).astype(np.float32)
         # Only what changes along the road can tell how far it has moved.
         smooth = cv2.GaussianBlur(top_view, (0, 0), 0.8, sigmaY=1.5)
         changes = cv2.Sobel(smooth, -1, 0, 1, ksize=1)
@@ -66,9 +66,8 @@ class Matcher:
         scores = cv2.matchTemplate(earlier[first : last + len(patch)], patch, cv2.TM_CCORR_NORMED)
         by_row = scores.max(axis=1)
         # Dirt on the glass and a codec's blocks stand still too, but make a poor match.
-        by_row[
-            (abs(first + np.arange(len(by_row)) - lowest) <= back) & (by_row < _STANDING_MATCH)
-        ] = 0
+        is_standing = abs(first + np.arange(len(by_row)) - lowest) <= back
+        by_row[is_standing & (by_row < _STANDING_MATCH)] = 0
         row = int(by_row.argmax())
         rival = by_row[abs(np.arange(len(by_row)) - row) > 8].max(initial=0)
         if not 0 < row < len(by_row) - 1 or by_row[row] < max(_LEAST_MATCH, _LEAST_LEAD * rival):
@@ -89,9 +88,9 @@ class RoadOdometer:
         self._speed = 0.0
 
     def __call__(self, frame: VideoFrame) -> float | None:
-        return (
-            self.moved_m(frame.grey(), frame.time_s) if frame.shape == self._plane.shape else None
-        )
+        if frame.shape != self._plane.shape:
+            return None
+        return self.moved_m(frame.grey(), frame.time_s)
 
     def moved_m(self, grey: np.ndarray, time_s: float) -> float | None:
         """The same, for a frame that is converted already."""
@@ -99,7 +98,7 @@ class RoadOdometer:
         matcher, self._time_s = self._matcher, time_s
         grain, step = matcher.grain(grey, self._plane), None
         if self._reference is not None and elapsed_s < _COAST_S:
-            doubt = _SUREST_M_PER_S + _HARDEST_M_PER_S2 * blind_s
+            doubt = _SLACK_M_PER_S + _HARDEST_M_PER_S2 * blind_s
             speeds = (
                 self._speed + np.array([-doubt, doubt])
                 if blind_s < _COAST_S

@@ -1,10 +1,12 @@
 """A road's sections and their condition, from its survey's store."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -101,9 +103,8 @@ class Road:
     def mean(self, column: str) -> float | None:
         """Of the sections that have a value, each counting by the area that was seen of it."""
         rated = [own for own in self.sections if getattr(own, column) is not None]
-        values, areas_m2 = (
-            [getattr(own, k) for own in rated] for k in (column, "surveyed_area_m2")
-        )
+        values = [getattr(own, column) for own in rated]
+        areas_m2 = [own.surveyed_area_m2 for own in rated]
         return float(np.average(values, weights=areas_m2)) if rated else None
 
     def total(self, column: str) -> float:
@@ -111,23 +112,34 @@ class Road:
         return float(sum(getattr(section, column) or 0 for section in self.sections))
 
 
+class _Measured(NamedTuple):
+    top_view: TopView
+    distress: Distress
+    possible: int
+
+
 def read_road(folder: ResultFolder) -> Road:
     """Rate every section, with the corrections that people have made."""
     layout = Layout.read(folder.path)
     measured = list(_measured(folder, layout))
     length, route = layout.section_cells, RouteLine(layout.route)
-    by_section = {k: list(own) for k, own in groupby(measured, lambda m: m[0].first_cell // length)}
+    by_section = {
+        k: list(own) for k, own in groupby(measured, lambda m: m.top_view.first_cell // length)
+    }
     sections = []
-    for k in range(layout.start_cell // length, -(-layout.covered[-1][1] // length)):
+    for k in range(layout.start_cell // length, math.ceil(layout.covered[-1][1] / length)):
         start_m, end_m = layout.chainages_m(k * length, (k + 1) * length)
         sections.append(section := Section(start_m=start_m, end_m=end_m))
-        cells = np.linspace(k * length, (k + 1) * length, 2 * -(-length // (2 * _LINE_CELLS)) + 1)
+        cells = np.linspace(
+            k * length, (k + 1) * length, 2 * math.ceil(length / 2 / _LINE_CELLS) + 1
+        )
         places = [route.at(cell * CELL_M) for cell in cells[:: layout.direction]]
         section.latitude, section.longitude = places[len(places) // 2] or (None, None)
         section.line = [place for place in places if place]
         if own := by_section.get(k):
-            section.top_views, section.possible = [m[0] for m in own], sum(m[2] for m in own)
-            _rate(section, [m[1].amounts for m in own], layout.lane_width_m)
+            section.top_views = [part.top_view for part in own]
+            section.possible = sum(part.possible for part in own)
+            _rate(section, [part.distress.amounts for part in own], layout.lane_width_m)
     errors = {entry.name: entry.error for entry in folder.database.entries() if entry.error}
     unseen = list(_unseen(layout, measured))
     way = slice(None, None, layout.direction)
@@ -136,23 +148,23 @@ def read_road(folder: ResultFolder) -> Road:
     )
 
 
-def _measured(folder: ResultFolder, layout: Layout) -> Iterator[tuple[TopView, Distress, int]]:
-    """With how many possible defects each top view has."""
-    settings, stop_cell, far_potholes = OutputSettings.of(folder.run), None, None
+def _measured(folder: ResultFolder, layout: Layout) -> Iterator[_Measured]:
+    settings = OutputSettings.of(folder.run)
+    potholes_at: dict[int, np.ndarray] = {}  # by the cell at which a top view ends
     for top_view in layout.top_views:
         if (record := folder.database.record(top_view.name)) is None:
             continue
         image = size_image(record, settings)
-        near_potholes = far_potholes if top_view.first_cell == stop_cell else None
-        distress = measure_distress(image, top_view, near_potholes)
-        stop_cell, far_potholes = top_view.first_cell + top_view.shape[0], distress.far_potholes
-        yield top_view, distress, len(image.possible)
+        distress = measure_distress(image, top_view, potholes_at.get(top_view.first_cell))
+        potholes_at = {top_view.first_cell + top_view.shape[0]: distress.far_potholes}
+        yield _Measured(top_view, distress, len(image.possible))
 
 
-def _rate(section: Section, parts: Sequence[Counter[str]], lane_width_m: float) -> None:
-    amounts: Counter[str] = Counter()
+def _rate(section: Section, parts: Sequence[Mapping[str, float]], lane_width_m: float) -> None:
+    amounts = defaultdict[str, float](float)
     for part in parts:
-        amounts.update(part)
+        for name, amount in part.items():
+            amounts[name] += amount
     area_m2 = amounts["surveyed_area_m2"]
     section.surveyed_area_m2 = round(area_m2, 2)
     section.seen_percent = round(
@@ -165,8 +177,9 @@ def _rate(section: Section, parts: Sequence[Counter[str]], lane_width_m: float) 
         amounts[f"{direction}_m"] = sum(amounts[column] for column in columns)
         for column in (f"{direction}_m", *columns):
             setattr(section, column, round(float(amounts[column]), 2))
-    for column in ("alligator_m2", "block_m2", "potholes", "pothole_m2"):
-        setattr(section, column, round(amounts[column], 3))
+    for column in ("alligator_m2", "block_m2", "pothole_m2"):
+        setattr(section, column, round(amounts[column], 2))
+    section.potholes = int(amounts["potholes"])
     if section.seen_percent < LEAST_SEEN_PERCENT:
         return
 
@@ -187,13 +200,13 @@ def _rate(section: Section, parts: Sequence[Counter[str]], lane_width_m: float) 
     section.astm_rating = indices.rating(section.astm_pci, indices.ASTM_RATINGS)
 
 
-def _damage_ratio(amounts: Counter[str]) -> float:
+def _damage_ratio(amounts: Mapping[str, float]) -> float:
     cells_m2 = {name: amounts[f"{name}_m2"] for name in ("linear", "alligator", "block")}
     cells_m2["pothole"] = amounts["pothole_cells_m2"]
     return indices.jtg_damage_ratio(cells_m2, amounts["surveyed_area_m2"])
 
 
-def _astm_pci(amounts: Counter[str], unrated: str) -> float:
+def _astm_pci(amounts: Mapping[str, float], unrated: str) -> float:
     """With this severity for all that has none of its own."""
     quantities = {
         ("linear", severity): sum(amounts[f"{way}_{severity}_m"] for way in DIRECTIONS)
@@ -206,7 +219,7 @@ def _astm_pci(amounts: Counter[str], unrated: str) -> float:
     return indices.astm_pci(quantities, amounts["surveyed_area_m2"])
 
 
-def _unseen(layout: Layout, measured: Sequence[tuple[TopView, Distress, int]]) -> Iterator[Unseen]:
+def _unseen(layout: Layout, measured: Sequence[_Measured]) -> Iterator[Unseen]:
     """From the first frame's camera to the end of the last frame's reach."""
     reasons = (None, "no frame", "hidden", "shut out in review")
     first, stop = layout.start_cell, layout.covered[-1][1]

@@ -21,6 +21,7 @@ from crackkit.threads import in_order
 from crackkit.video.frames import Frame
 
 _FEATURE_VIEW_PX = 1_000_000
+_STANDING_M = 0.1  # by which a step may run back or sideways
 _SIDEWAYS_KEPT = 0.7  # of the lane's offset between two frames, which their seam would show
 
 
@@ -158,4 +159,5 @@ def _step(before: _Look, look: _Look, view: RoadView, matcher: Matcher) -> Step 
     if not isinstance(found, Registration):
         return None
     right_px, down_px = np.median(found.second_xy - found.first_xy, axis=0).tolist()
-    return Step(right_px * window.m_per_px, -down_px * window.m_per_px)
+    step = Step(right_px * window.m_per_px, -down_px * window.m_per_px)
+    return step if step.ahead_m > abs(step.right_m) - _STANDING_M else None

@@ -87,7 +87,7 @@ def stitch(
         sizes_mm = 1000 * shot.plane.pixel_sizes_m(ways_m - shot.way_m)
         strips.append(Strip(shot.frame.name, preview, *np.round([ways_m, *sizes_mm], 2).tolist()))
 
-    is_seen = cv2.resize(is_shown, None, fx=1 / px, fy=1 / px, interpolation=cv2.INTER_AREA) > 250
+    is_seen = cv2.resize(is_shown, None, fx=1 / px, fy=1 / px, interpolation=cv2.INTER_AREA) == 255
     if not is_seen.any():
         return None
     colour = np.median(picture[px // 2 :: px, px // 2 :: px][is_seen], axis=0)
@@ -111,10 +111,8 @@ def _paint(
         return
     far_m = window.far_m - top * step_m - shot.way_m
     own = window._replace(far_m=far_m, shape=(bottom - top, window.shape[1]))
-    strip, shows = (
-        shot.plane.top_view(rgb, own, is_fine=True),
-        shot.plane.shows(own) * np.uint8(255),
-    )
+    strip = shot.plane.top_view(rgb, own, is_fine=True)
+    shows = shot.plane.shows(own) * np.uint8(255)
     for outline_xy in shot.hidden_xy:
         in_strip = (shot.plane.on_road(outline_xy) - (own.left_m, far_m)) / (step_m, -step_m)
         cv2.fillPoly(shows, [in_strip.astype(np.int32)], 0)

@@ -90,7 +90,7 @@ def find_view(
         shape: Their full (height, width).
         camera: What the user knows.
         focal_px: From their EXIF data, if that has it.
-        stretch: Without a known lens, how many times longer the road is than the usual one makes it.
+        stretch: Without a known lens, how many times longer the road is than with the usual.
 
     Raises:
         CrackkitError: If they show too little to go by. The message names the option to add.

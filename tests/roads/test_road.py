@@ -181,6 +181,10 @@ def test_overlapping_photos_from_above_are_registered_and_others_need_distances(
     assert result.total("surveyed_area_m2") == approx(3.2 * 6.4, rel=0.05)
     assert result.total("longitudinal_m") == approx(4.3, rel=0.1)
     assert result.unseen == []
+    with pytest.raises(CrackkitError, match="--travel-deg"):
+        crackkit.road(
+            photos[:2], tmp_path / "b", RoadCamera(mm_per_px=8, travel_deg=180), model=MODEL
+        )
     assert (
         main(["road", *map(str, photos[3:]), "--out", str(tmp_path / "o"), "--mm-per-px", "8"]) == 2
     )
