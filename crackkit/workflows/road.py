@@ -11,6 +11,7 @@ from crackkit.outputs.settings import OutputSettings
 from crackkit.outputs.survey import write_survey
 from crackkit.roads.calibration import calibrate
 from crackkit.roads.camera import RoadCamera
+from crackkit.roads.close_look import looking_closer
 from crackkit.roads.indices import CELL_M
 from crackkit.roads.layout import TOP_VIEWS_FOLDER
 from crackkit.roads.odometry import RoadOdometer
@@ -23,6 +24,7 @@ from crackkit.video.options import FOOTAGE_SUFFIXES, VideoOptions
 from crackkit.weights import SHIPPED_MODEL
 from crackkit.workflows.inspect import plan_inspection
 from crackkit.workflows.options import Options
+from crackkit.workflows.photo_jobs import loaded_model
 
 _SECTIONS_M = 1, 10_000
 _LONGEST_SPACING_M, _SPACING_SHARE = 3.0, 0.75  # of the range in which a frame is measured
@@ -78,6 +80,7 @@ def road(
         video, spacing_m=video.spacing_m or spacing_m, odometer=lambda _: RoadOdometer(view)
     )
     options = Options(scale=TopViewScale(1000 * CELL_M / view.px_per_cell))
+    model = looking_closer(model if isinstance(model, Model) else loaded_model(Path(model)))
     batch = plan_inspection(sources, model, options, (), video)
     description = batch.description | {"road": settings}
     batch = replace(
