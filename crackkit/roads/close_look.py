@@ -7,7 +7,7 @@ from functools import partial
 from crackkit.inference.segmenter import Model
 
 # A pothole spans a twentieth of a top view, which is less than a defect does in a photo of it.
-_MORE_PATCHES = 1.8
+_MORE_PATCHES = 2
 
 
 def looking_closer(model: Model) -> Model:
