@@ -98,8 +98,8 @@ def _between_m(earlier: Frame, later: Frame, direction: int) -> float:
     """By their positions, or NaN. Distances start anew in each video and each folder."""
     are_together = PurePosixPath(earlier.name).parent == PurePosixPath(later.name).parent
     are_together |= earlier.distance_source == later.distance_source in ("chainage", "spacing")
-    if are_together and earlier.distance_m is not None and later.distance_m is not None:
-        return direction * (later.distance_m - earlier.distance_m)
+    if are_together:
+        return direction * np.diff(np.array([earlier.distance_m, later.distance_m], float)).item()
     if earlier.position and later.position:
         return float(distances_along(np.array([earlier.position, later.position]))[1])
     return np.nan

@@ -11,9 +11,9 @@ from crackkit.roads.view import COARSEST_M, RoadView
 from crackkit.video.decoding import VideoFrame
 
 _MARGIN_M = 0.4  # beside the lane, since its dashes are often the best marks
-_LONGEST_M = 10.0
+_LONGEST_M, _VIEW_PX = 18.0, 50_000
 _SIDEWAYS_SHARE = 0.08  # of the view's width
-_PATCH_SHARE = 0.25  # of its length
+_PATCH_SHARE, _LONGEST_PATCH_M = 0.25, 2.7  # of its length
 _LEAST_MATCH, _LEAST_LEAD = 0.12, 1.25  # the peak, and its ratio to any other
 _STANDING_MATCH = 0.55
 _STRONG_LEVELS = 3.0
@@ -34,9 +34,10 @@ class Matcher:
     def __init__(self, view: RoadView) -> None:
         far_m = min(view.reach_m(3 * COARSEST_M), view.near_m + _LONGEST_M)
         width_m = view.width_m + 2 * _MARGIN_M * bool(view.sides == "lines")
-        step_m = math.sqrt(width_m * (far_m - view.near_m) / 50_000)
+        step_m = math.sqrt(width_m * (far_m - view.near_m) / _VIEW_PX)
         self.window = Window.centred(width_m, view.near_m, far_m - step_m, step_m)
-        self._patch_rows = max(round(_PATCH_SHARE * self.window.shape[0]), 2)
+        patch_m = min(_PATCH_SHARE * (far_m - view.near_m), _LONGEST_PATCH_M)
+        self._patch_rows = max(round(patch_m / step_m), 2)
         self.longest_step_m = (self.window.shape[0] - self._patch_rows) * step_m
         self._fixed = view.fixed
 
