@@ -85,6 +85,7 @@ def inspection_seconds(paths, scratch):
 
 def main():
     data, rng, rows = parser(__doc__).parse_args().data, np.random.default_rng(0), []
+    cv2.setNumThreads(0)  # as it is while photos are inspected
     small, large = unrelated(data), large_photos(data)
     gauge = read_photo(data / "files/gauge-cards/close.jpg")[120:790, 230:1280]
     with tempfile.TemporaryDirectory() as scratch:

@@ -87,7 +87,7 @@ def _search(
             for name, ties_xy in zip(pair, (thing.first_xy, thing.second_xy), strict=True):
                 things[name].append(ties_xy)
                 margin_px = _THING_MARGIN * max(features[name].shape)
-                features[name] = replace(features[name]).without(ties_xy, margin_px)
+                features[name] = features[name].without(ties_xy, margin_px)
         if isinstance(outcome.result, Registration):
             joined[pair] = outcome.result
             tables.add_overlap(*pair, outcome.result)

@@ -20,7 +20,7 @@ _FURTHER_KEYPOINTS = 100
 _LEVEL_STEP = 1.3  # between the sizes at which keypoints are looked for
 _LEVEL_SHARES = 0.34, 0.25, 0.18, 0.13, 0.10
 _CONTRAST_PX = 17
-_SHADING_PX = 11  # whatever is wider is lighting
+_SHADING = np.bartlett(23)[1:-1] / 11  # what outlasts this blur is lighting
 _NOISE_LEVELS = 0.7  # fainter texture is not raised to full contrast
 _HEADER = struct.Struct("<3I")
 _KEYPOINT_BYTES = 8
@@ -106,16 +106,15 @@ def _masked(texture: np.ndarray, usable: np.ndarray | None, level: int) -> np.nd
     """At that level where it is not usable, and as far round that as the edge has spread."""
     if usable is not None:
         kept = resized(np.uint8(255) * (usable > 0), *texture.shape)
-        texture[cv2.erode(kept, np.ones((2 * _SHADING_PX - 1,) * 2)) < 255] = level
+        texture[cv2.erode(kept, np.ones((len(_SHADING),) * 2)) < 255] = level
     return texture
 
 
 def texture_of(grey: np.ndarray) -> np.ndarray:
     """A grey picture without its lighting, in which plain paint shows as much as a joint does."""
-    box, wider = (_SHADING_PX, _SHADING_PX), (_CONTRAST_PX, _CONTRAST_PX)
     levels = cv2.GaussianBlur(np.asarray(grey, np.float32), (3, 3), 0.7)
-    detail = levels - cv2.blur(cv2.blur(levels, box), box)
-    contrast = cv2.sqrt(cv2.blur(detail * detail, wider) + _NOISE_LEVELS**2)
+    detail = levels - cv2.sepFilter2D(levels, -1, _SHADING, _SHADING)
+    contrast = cv2.sqrt(cv2.blur(detail * detail, (_CONTRAST_PX,) * 2) + _NOISE_LEVELS**2)
     return cv2.convertScaleAbs(
         np.maximum(detail / contrast, -128 / FULL_CONTRAST), alpha=FULL_CONTRAST, beta=128
     )

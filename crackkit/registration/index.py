@@ -72,10 +72,11 @@ class Index:
     def _matches(self, photo: Features, before: int | None) -> tuple[np.ndarray, np.ndarray]:
         """The photo's keypoints, and for each its best row in any other photo; closest first."""
         keys = _keys(photo.descriptors).ravel()
-        counts = np.minimum(self._counts[keys], _MOST_PER_KEY)
-        skipped = np.arange(len(keys)) * 7919 % (self._counts[keys] - counts + 1)
+        entries = self._counts.take(keys)
+        counts = np.minimum(entries, _MOST_PER_KEY)
+        skipped = np.arange(len(keys)) * 7919 % (entries - counts + 1)
         own = np.repeat(np.arange(len(keys)) // _RUNS, counts)
-        rows = self._rows.take(ranges(self._starts[keys] + skipped, counts))
+        rows = self._rows.take(ranges(self._starts.take(keys) + skipped, counts))
         if before is not None:
             wanted = np.flatnonzero(rows < self._photo_of.searchsorted(before))
             own, rows = own.take(wanted), rows.take(wanted)

@@ -187,9 +187,8 @@ def are_inside(points_xy: np.ndarray, shape: tuple[int, ...], margin_px: float =
 def are_within(points_xy: np.ndarray, others_xy: np.ndarray, margin_px: float = 0.5) -> np.ndarray:
     """Whether each point lies inside the others' convex outline, or at most that far outside."""
     hull = cv2.convexHull(others_xy.astype(np.float32))
-    return np.array(
-        [cv2.pointPolygonTest(hull, xy, True) >= -margin_px for xy in points_xy.tolist()]
-    )
+    depths_px = np.array([cv2.pointPolygonTest(hull, xy, True) for xy in points_xy.tolist()])
+    return depths_px >= -margin_px
 
 
 def stretch(from_shape: tuple[int, ...], to_shape: tuple[int, ...]) -> np.ndarray:

@@ -102,6 +102,8 @@ def _story(
     yield from layout.heading("Images")
     if more := totals.examined + len(totals.failed) - len(rows):
         yield layout.text(f"These are the first {len(rows):,}; {more:,} more are in images.csv.")
+    if totals.overlapping:
+        yield layout.text("Each length here leaves out what another image counts.")
     yield from summary.register(layout, rows, totals.unit)
 
     dots_per_inch, quality = (280, 80) if len(large) <= _FINE_UP_TO else (170, 65)

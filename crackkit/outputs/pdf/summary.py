@@ -54,7 +54,7 @@ def register(layout: Layout, images: Sequence[list[Any]], unit: str) -> Iterator
     """The list of images, from the rows that `register_row` makes."""
     columns = [("Image", 68, False), ("Defects", 17, True), ("Possible", 18, True)]
     columns += [
-        (f"Counted,\n{unit}", 20, True),
+        (f"Length,\n{unit}", 20, True),
         (f"Widest,\n{unit}", 28, True),
         ("Remarks", 29, False),
     ]
