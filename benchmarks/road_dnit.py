@@ -34,8 +34,16 @@ def in_runs(photos):
     return [by_number[number] for number, run in runs.items() if lengths[run] >= SHORTEST_RUN]
 
 
+def with_chainages(photos, work):
+    """A frame's name holds its chainage."""
+    work.mkdir(parents=True, exist_ok=True)
+    rows = (f"{path.name},{int(path.name.split('_')[4])}\n" for path in photos)
+    (table := work / "chainages.csv").write_text("image,chainage_m\n" + "".join(rows))
+    return crackkit.VideoOptions(chainages=table)
+
+
 def labelled_cells(photos, options, scratch):
-    """By a section's start, how many of its cells are labelled. They are kept in `scratch`."""
+    """By a section's start, how many of its cells are labelled. A second call finds them ready."""
     if (kept := scratch / "labelled.npy").exists():
         return Counter(dict(np.load(kept).tolist()))
     paths = {path.name: path for path in photos}
@@ -61,10 +69,7 @@ def labelled_cells(photos, options, scratch):
 
 def rated_sections(photos, work, model):
     """A row for each: its start, its area, and our damaged area and the labels'."""
-    work.mkdir(parents=True, exist_ok=True)
-    rows = (f"{path.name},{int(path.name.split('_')[4])}\n" for path in photos)
-    (table := work / "chainages.csv").write_text("image,chainage_m\n" + "".join(rows))
-    options = crackkit.VideoOptions(chainages=table)
+    options = with_chainages(photos, work)
     result = crackkit.road(photos, work / "out", CAMERA, video=options, model=model, overwrite=True)
     cells = labelled_cells(photos, options, work)
     return np.array(
@@ -88,7 +93,9 @@ def agreement(rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path, help="the folder Dataset of DNIT's repository")
-    parser.add_argument("work", type=Path, help="folder for the results")
+    parser.add_argument(
+        "work", type=Path, help="folder for the results; empty it if the geometry changes"
+    )
     parser.add_argument("--split", choices=("val", "test"), default="test")
     parser.add_argument("--model", type=Path, default=SHIPPED_MODEL)
     args = parser.parse_args()

@@ -70,8 +70,9 @@ def calibrate(footage: Footage, paths: Mapping[str, Path], camera: RoadCamera) -
             samples.focal_px = samples.focal_px or confirmed_focal_length(photo).px
     starts = list(_burst_starts(list(footage.videos.values())))
     for video, start_s in starts:
-        with suppress(CrackkitError):  # the run will say where it is cut off
-            _add_burst(samples, video, start_s, _SAMPLES // len(starts))
+        _add_burst(samples, video, start_s, _SAMPLES // len(starts))
+    if starts and len(samples.frames) < _SAMPLES // 3:  # as when it is cut off early
+        _add_burst(samples, starts[0][0], 0, _SAMPLES // 2)
     if not samples.frames:
         raise CrackkitError(errors[0] if errors else "None of the videos has a frame to read.")
 
@@ -110,7 +111,8 @@ def _add_burst(samples: _Samples, video: Video, start_s: float, count: int) -> N
     due_s = list(np.linspace(start_s, start_s + _BURST_S, count))
     samples.bursts.append([])
     burst = samples.bursts[-1]
-    with closing(read_frames(video.path, start_s)) as frames:
+    # The run will say where it is cut off.
+    with suppress(CrackkitError), closing(read_frames(video.path, start_s)) as frames:
         while due_s and (frame := next(frames, None)):
             if frame.time_s >= due_s[0]:
                 del due_s[0]
@@ -135,14 +137,11 @@ def _photo_ratios(
     view: RoadView, photos: Sequence[Frame], paths: Mapping[str, Path]
 ) -> Iterator[float]:
     """The same for some pairs of neighbouring photos."""
+    apart_m = abs(np.diff(np.array([photo.distance_m for photo in photos], float)))
     pairs = [
-        (given_m, earlier, later)
-        for earlier, later in pairwise(photos)
-        if earlier.distance_m is not None
-        and later.distance_m is not None
-        and _SHORTEST_WAY_M
-        < (given_m := abs(later.distance_m - earlier.distance_m))
-        < _LONGEST_WAY_M
+        (given_m, *pair)
+        for given_m, pair in zip(apart_m.tolist(), pairwise(photos), strict=True)
+        if _SHORTEST_WAY_M < given_m < _LONGEST_WAY_M
     ]
     matcher = Matcher(view)
     for given_m, *pair in pairs[:: len(pairs) // _SAMPLES + 1]:

@@ -13,6 +13,7 @@ from crackkit.roads.layout import TopView
 from crackkit.roads.patterns import pattern_cells
 from crackkit.structures.category import folded
 from crackkit.structures.defects import PROFILE_COLUMNS, Branch, WidthBasis
+from crackkit.structures.records import ImageRecord
 from crackkit.structures.regions import Regions
 
 UNRATED = "unrated"
@@ -54,6 +55,7 @@ def measure_distress(
     """
     is_seen = top_view.seen_cells()
     px = image.record.shape[0] // len(is_seen)
+    is_seen &= not is_illegible(image.record)
     if image.record.excluded is not None:
         is_seen &= _cell_shares(image.record.excluded, is_seen.shape, px) < 0.5
     holes = [f.outline for f in image.findings if folded(f.category) in _HOLES]
@@ -92,6 +94,11 @@ def measure_distress(
     }
     amounts.update({name: float(cells.sum()) * _CELL_M2 for name, cells in areas.items()})
     return Distress(amounts, is_seen, far_potholes)
+
+
+def is_illegible(record: ImageRecord) -> bool:
+    """Whether a top view is too dark or bright to count as seen, unless a person has checked it."""
+    return record.quality in ("dark", "overexposed") and not record.checked
 
 
 def _cell_shares(regions: Regions, shape: tuple[int, ...], px: int) -> np.ndarray:

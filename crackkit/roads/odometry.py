@@ -43,9 +43,8 @@ class Matcher:
 
     def grain(self, grey: np.ndarray, plane: RoadPlane) -> np.ndarray:
         """What `step` compares, from a frame and its own plane."""
-        top_view = plane.top_view(grey, self.window).astype(np.float32)
-        if self._fixed is not None:
-            top_view -= plane.top_view(self._fixed, self.window).astype(np.float32)
+        fixed = 0 if self._fixed is None else plane.top_view(self._fixed, self.window)
+        top_view = np.subtract(plane.top_view(grey, self.window), fixed, dtype=np.float32)
         # Only what changes along the road can tell how far it has moved.
         smooth = cv2.GaussianBlur(top_view, (0, 0), 0.8, sigmaY=1.5)
         changes = cv2.Sobel(smooth, -1, 0, 1, ksize=1)

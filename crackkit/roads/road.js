@@ -130,6 +130,7 @@ function factsOf(s) {
       ["Potholes", `${s.potholes}, of ${s.pothole_m2} m²`],
       ["Possible defects", `${s.possible}`],
     ] : []),
+    ["Picture", s.quality],
     ["Position", "latitude" in s && `${s.latitude.toFixed(6)}, ${s.longitude.toFixed(6)}`],
   ].filter(([, text]) => text);
 }

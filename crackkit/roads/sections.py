@@ -13,7 +13,7 @@ import numpy as np
 from crackkit.outputs.settings import OutputSettings
 from crackkit.outputs.sized import size_image
 from crackkit.roads import indices
-from crackkit.roads.distress import DIRECTIONS, UNRATED, Distress, measure_distress
+from crackkit.roads.distress import DIRECTIONS, UNRATED, Distress, is_illegible, measure_distress
 from crackkit.roads.indices import CELL_M, SEVERITIES
 from crackkit.roads.layout import Layout, RouteLine, TopView
 from crackkit.store.folder import ResultFolder
@@ -64,6 +64,7 @@ class Section:
     astm_pci_highest: float | None = None
     astm_rating: str | None = None
     possible: int = 0
+    quality: str | None = None
     top_views: list[TopView] = field(default_factory=list, repr=False)
     line: list[Position] = field(default_factory=list, repr=False)
 
@@ -116,6 +117,8 @@ class _Measured(NamedTuple):
     top_view: TopView
     distress: Distress
     possible: int
+    quality: str | None
+    is_illegible: bool
 
 
 def read_road(folder: ResultFolder) -> Road:
@@ -139,6 +142,7 @@ def read_road(folder: ResultFolder) -> Road:
         if own := by_section.get(k):
             section.top_views = [part.top_view for part in own]
             section.possible = sum(part.possible for part in own)
+            section.quality = next((part.quality for part in own if part.quality), None)
             _rate(section, [part.distress.amounts for part in own], layout.lane_width_m)
     errors = {entry.name: entry.error for entry in folder.database.entries() if entry.error}
     unseen = list(_unseen(layout, measured))
@@ -157,7 +161,9 @@ def _measured(folder: ResultFolder, layout: Layout) -> Iterator[_Measured]:
         image = size_image(record, settings)
         distress = measure_distress(image, top_view, potholes_at.get(top_view.first_cell))
         potholes_at = {top_view.first_cell + top_view.shape[0]: distress.far_potholes}
-        yield _Measured(top_view, distress, len(image.possible))
+        yield _Measured(
+            top_view, distress, len(image.possible), record.quality, is_illegible(record)
+        )
 
 
 def _rate(section: Section, parts: Sequence[Mapping[str, float]], lane_width_m: float) -> None:
@@ -221,14 +227,14 @@ def _astm_pci(amounts: Mapping[str, float], unrated: str) -> float:
 
 def _unseen(layout: Layout, measured: Sequence[_Measured]) -> Iterator[Unseen]:
     """From the first frame's camera to the end of the last frame's reach."""
-    reasons = (None, "no frame", "hidden", "shut out in review")
+    reasons = (None, "no frame", "hidden", "shut out in review", "too dark or bright")
     first, stop = layout.start_cell, layout.covered[-1][1]
     kinds = np.ones(stop - first, np.uint8)
     for start_cell, stop_cell in layout.covered:
         kinds[start_cell - first : stop_cell - first] = 2
-    for top_view, distress, _ in measured:
+    for top_view, distress, *_, is_poor in measured:
         own = kinds[top_view.first_cell - first :][: top_view.shape[0]][::-1]
-        own[top_view.seen_cells().mean(axis=1) >= 0.5] = 3
+        own[top_view.seen_cells().mean(axis=1) >= 0.5] = 4 if is_poor else 3
         own[distress.is_seen.mean(axis=1) >= 0.5] = 0
     limits = np.flatnonzero(np.diff(kinds, prepend=255, append=255)).tolist()
     for start, end in pairwise(limits):

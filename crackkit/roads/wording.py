@@ -38,6 +38,8 @@ def summary(road: Road) -> list[tuple[str, str]]:
     rows += [("Cracking", ", ".join(found)), ("Potholes", f"{road.total('potholes'):,.0f}")]
     unseen_m = sum(own.length_m for own in road.unseen)
     rows.append(("Not seen", f"{unseen_m:,.1f} m in {counted(len(road.unseen), 'place')}"))
+    if blurred := sum(section.quality == "blurred" for section in rated):
+        rows.append(("Blurred", f"{counted(blurred, 'section')}, where fine cracks may not show"))
     if possible := int(road.total("possible")):
         rows.append(("To check", f"{counted(possible, 'possible defect')}, in no index"))
     return rows

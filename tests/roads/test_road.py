@@ -12,6 +12,8 @@ from benchmarks.synthetic.drive import Camera, ways_m, write_gpx
 from crackkit import CrackkitError, RoadCamera, VideoOptions
 from crackkit.cli import main
 from crackkit.roads import indices
+from crackkit.roads.calibration import calibrate
+from crackkit.video.footage import read_footage
 from tests.builders import rows, save
 from tests.roads.drives import CAMERA, MODEL, known_road, length_m
 from tests.video.clips import write_video
@@ -189,3 +191,21 @@ def test_overlapping_photos_from_above_are_registered_and_others_need_distances(
         main(["road", *map(str, photos[3:]), "--out", str(tmp_path / "o"), "--mm-per-px", "8"]) == 2
     )
     assert "--spacing-m" in capsys.readouterr().err
+
+
+def test_a_road_in_the_dark_is_not_seen_rather_than_sound(road, tmp_path):
+    frame = Camera((150, 200), 0.8, 90, 90, bonnet=0).frame(road, 0, 30)
+    photo = save(tmp_path / "<b>night.png", frame // 12)
+    result = crackkit.road(
+        photo, tmp_path / "out", RoadCamera(mm_per_px=8), section_m=1, model=MODEL
+    )
+    assert [own.reason for own in result.unseen] == ["too dark or bright"]
+    assert {own.astm_pci for own in result.sections} == {None}
+    assert "<b>night" not in (tmp_path / "out/road.html").read_text()
+
+
+def test_a_video_that_is_cut_off_at_its_very_start_is_still_calibrated(video, tmp_path):
+    (cut := tmp_path / "cut.mp4").write_bytes(video.read_bytes()[: video.stat().st_size // 14])
+    paths = {"cut.mp4": cut}
+    view = calibrate(read_footage(paths, VideoOptions()), paths, KNOWN)
+    assert view.width_m == approx(3.5)
