@@ -1,7 +1,7 @@
 """The surface on each side of a crack, which has not changed and so tells how the photos differ.
 
 It shows whether the place is really in view in both, how far the two sides have moved apart, and
-how much blur and contrast one photo has beside the earlier.
+how much blur and contrast one photo has beside the other.
 """
 
 from dataclasses import dataclass
@@ -23,8 +23,9 @@ from crackkit.structures.regions import ranges
 
 _SECTION_STATIONS = 16
 _OFFSET_STEPS = PATCH_PX / 2 + 4  # from the crack's edge to the middle of a patch
-_FINE_WIDTH_PX = 7
-_TIES, _COURSE_STATIONS = 100, 100
+_FINE_WIDTH_PX = 7  # beside a wider crack, patches are sampled more coarsely
+_MOST_TIES = 100
+_COURSE_STATIONS = 100  # each way, for a crack's overall direction
 _RIM = 3  # which filtering spoils
 _GRID_SHAPE = (WINDOW_PX + 2 * _RIM,) * 2
 _PLAIN_CONTRAST = 0.025
@@ -129,7 +130,7 @@ def _absorbed(pair: PhotoPair, middles_xy: np.ndarray, asides_xy: np.ndarray) ->
 
     That is the slope of a line through a step, over the way between the two patches.
     """
-    ties_xy = pair.registration.first_xy[:: len(pair.registration.first_xy) // _TIES + 1]
+    ties_xy = pair.registration.first_xy[:: len(pair.registration.first_xy) // _MOST_TIES + 1]
     across = np.einsum("stk,sk->st", ties_xy - middles_xy[:, None], asides_xy)
     across /= (asides_xy**2).sum(axis=1, keepdims=True)
     centred = across - across.mean(axis=1, keepdims=True)

@@ -67,9 +67,9 @@ class Pairings:
 
 def pair_by_content(earlier: Visit, later: Visit, *, progress: bool) -> Pairings:
     """Register the images that look alike, if either has a crack and they are not both mapped."""
-    has_photos = (any(not v.records[n].georeference for n in v.photos) for v in (earlier, later))
+    are_unmapped = (any(not v.records[n].georeference for n in v.photos) for v in (earlier, later))
     pairings = Pairings()
-    if not any(has_photos):
+    if not any(are_unmapped):
         return pairings
     names, made = list(earlier.photos), _made_features(earlier, progress)
     later_made = _made_features(later, progress)

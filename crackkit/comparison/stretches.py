@@ -49,13 +49,12 @@ def judge_stretches(cuts: Cuts) -> np.ndarray:
     signs = signs.astype(np.float32)[:, None]
     before = _lines(cuts.earlier * signs, earlier * signs, cuts.textures[0])
     after = _lines(cuts.later * signs, later * signs, cuts.textures[1])
-    noise = cuts.noise
 
     then, now = (
-        running_mean(courses, o.depths[:, REACH - 1 : REACH + 2].max(axis=1), 8)
-        for o in (before, after)
+        running_mean(courses, own.depths[:, REACH - 1 : REACH + 2].max(axis=1), 8)
+        for own in (before, after)
     )
-    is_shared = np.minimum(then, now) > np.maximum(0.2 * np.maximum(then, now), noise)
+    is_shared = np.minimum(then, now) > np.maximum(0.2 * np.maximum(then, now), cuts.noise)
     states = np.where(is_shared, State.SHARED, State.UNCLEAR)
     states[_only_in(cuts, after, before)] = State.NEW
     states[_only_in(cuts, before, after)] = State.GONE

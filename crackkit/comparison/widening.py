@@ -37,7 +37,10 @@ _RELIEF_DOUBT = 0.015  # of the width: a wide crack's sides seldom lie level
 _BROADENING_DOUBT_STEPS = 0.15
 _CONTRAST_DOUBT = 0.17
 _EDGE_DOUBT_STEPS = 0.5
-_LEAST_EDGE_SHARE, _LEAST_AGREED_SHARE = 0.15, 0.2
+_BLUR_DOUBT = 0.08  # for each step squared by which the photos' blurs differ
+_LEAST_EDGE_SHARE = 0.15  # of a broadening, that the edges must show
+_LEAST_AGREED_SHARE = 0.2  # of an opening, that the crack itself must show
+# The surface's difference between the photos beside its texture, and what that does to a doubt.
 _UNLIKE_SURFACES, _UNLIKE_FACTORS = (0.2, 0.6), (0.75, 1.1)
 
 
@@ -75,11 +78,10 @@ def measure_sections(cuts: Cuts, is_shared: np.ndarray) -> np.ndarray:
     contrast_doubts = np.hypot(_CONTRAST_DOUBT, np.log(flanks.gains[used]) / 2)
     darkness_doubts = contrast_doubts * np.minimum(was_dark, is_dark).clip(0) / floors
     doubts = darkness_doubts + resolved * (_EDGE_DOUBT_STEPS - darkness_doubts)
-    # The less alike the surface looks, the more the light or the angle has changed.
     unlike = means(cuts.noise) / np.maximum(*map(means, cuts.textures))
     unlike = np.interp(unlike, _UNLIKE_SURFACES, _UNLIKE_FACTORS)
     doubts *= unlike
-    blur_doubts = 0.08 * abs(flanks.blurs_px2[used]) / steps_px**2
+    blur_doubts = _BLUR_DOUBT * abs(flanks.blurs_px2[used]) / steps_px**2
 
     sections["station"] = stations[firsts + sizes // 2]
     sections["length"] = means(cuts.courses.shares) * sizes
@@ -98,11 +100,9 @@ def measure_sections(cuts: Cuts, is_shared: np.ndarray) -> np.ndarray:
 
 def widening_of(sections: np.ndarray) -> Widening | None:
     """The mean change over these sections; None if they are too few."""
-    return (
-        Widening(*_widenings(sections[None])[:, 0].tolist())
-        if len(sections) >= _LEAST_SECTIONS
-        else None
-    )
+    if len(sections) < _LEAST_SECTIONS:
+        return None
+    return Widening(*_widenings(sections[None])[:, 0].tolist())
 
 
 def greatest_widening(sections: np.ndarray) -> Widening | None:
