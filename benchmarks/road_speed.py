@@ -18,6 +18,7 @@ from road_rendered import FPS, known_road, write_video
 from synthetic.drive import LANE_M, Camera
 
 LAP_M, PLAYS_S = 36, 24  # the lane's dashes repeat every 9 m
+CAMERA_OPTIONS = f"--lane-width-m={LANE_M}", f"--field-of-view-deg={Camera.field_of_view_deg}"
 
 
 def prepare(path, speed_kmh):
@@ -53,7 +54,7 @@ def main():
                 time.perf_counter(),
                 sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]),
             )
-            subprocess.run([*command, "--lane-width-m", str(LANE_M)], check=True)
+            subprocess.run([*command, *CAMERA_OPTIONS], check=True)
             wall_s = time.perf_counter() - start
         cpu_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu_s
         rows.append([speed_kmh, *(f"{seconds:.1f}" for seconds in (plays_s, wall_s, cpu_s))])

@@ -18,8 +18,8 @@ from crackkit.roads.view import RoadView
 from crackkit.video.frames import Frame
 from crackkit.video.track import distances_along
 
-_SLACK_M, _SLACK_SHARE = 2.5, 0.6  # by which a matched step may differ from the positions'
-_ODOMETER_SLACK_M = 0.4
+_SLACK_M, _SLACK_SHARE = 2.5, 0.5  # by which a matched step may differ from the positions'
+_RARE_MATCH_SLACK_M, _ODOMETER_SLACK_M = 1.0, 0.4
 _STEPS_TO_FIT_A_LENS, _STEPS_TO_OVERRULE_ONE = 8, 50
 _DRIFT_FRAMES = 12  # over about so many to either side, the steps' sum is held to a table
 
@@ -64,10 +64,12 @@ def chainages(
     is_odometer = sources == "odometer"
     fewest = _STEPS_TO_OVERRULE_ONE if view.length_source == "camera" else _STEPS_TO_FIT_A_LENS
     stretch = _stretch(steps_m[~is_odometer], given_steps_m[~is_odometer], fewest)
+    # Where few frames match at all, a match may well be of one joint to the next.
+    are_rare = np.count_nonzero(~np.isnan(steps_m)) < max(len(frames) / 3, _STEPS_TO_FIT_A_LENS)
     is_wrong = np.where(
         is_odometer,
         abs(steps_m - given_steps_m) > _ODOMETER_SLACK_M,
-        _differ(stretch * steps_m, given_steps_m),
+        _differ(stretch * steps_m, given_steps_m, _RARE_MATCH_SLACK_M if are_rare else _SLACK_M),
     )
     is_matched = ~is_wrong & ~np.isnan(steps_m)
     steps_m = np.where(is_matched, stretch * steps_m, given_steps_m)
@@ -105,8 +107,8 @@ def _between_m(earlier: Frame, later: Frame, direction: int) -> float:
     return np.nan
 
 
-def _differ(steps_m: np.ndarray, given_steps_m: np.ndarray) -> np.ndarray:
-    slack_m = np.maximum(_SLACK_M, _SLACK_SHARE * given_steps_m)
+def _differ(steps_m: np.ndarray, given_steps_m: np.ndarray, least_m: float) -> np.ndarray:
+    slack_m = np.maximum(least_m, _SLACK_SHARE * given_steps_m)
     return np.asarray(abs(steps_m - given_steps_m) > slack_m)
 
 
@@ -116,7 +118,7 @@ def _stretch(steps_m: np.ndarray, given_steps_m: np.ndarray, fewest: int) -> flo
         return 1.0
     # The median is safe from false matches, and the sums from uneven steps.
     rough = np.median(given_steps_m[is_used] / steps_m[is_used])
-    is_used &= ~_differ(rough * steps_m, given_steps_m)
+    is_used &= ~_differ(rough * steps_m, given_steps_m, _SLACK_M)
     return float(given_steps_m[is_used].sum() / steps_m[is_used].sum()) if is_used.any() else 1.0
 
 

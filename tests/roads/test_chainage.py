@@ -37,6 +37,8 @@ def test_matches_give_the_steps_and_rough_positions_their_scale():
 
 def test_a_false_match_gives_way_to_the_positions():
     assert placed([0, 3, 43, 46], [3, 2, NAN]).ways_m == approx([0, 3, 43, 46])
+    # As when a path's joints are matched to the wrong ones.
+    assert placed([0, 2.4, 4.8], [0.6, 2.2]).ways_m == approx([0, 2.4, 4.6])
 
 
 def test_a_gap_in_a_bend_loses_no_road_and_one_that_was_not_followed_keeps_its_length():
