@@ -1,70 +1,69 @@
-"""The documented loop on 40 masonry images, and how busy the loader keeps the trainer."""
+"""The documented loop on a few photos of each set, against the shipped model on its test split."""
 
-import re
-import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from common import parser, print_table
-from model_accuracy import score
+from model_accuracy import AREAS, area_scores, cell, found_mask, inspect, score
 
+import crackkit
+from crackkit.data.cracknet_sets import hrcds_masks, mask_of, photos_in
 from crackkit.formats.coco import write_coco
-from crackkit.io.read import read_photo
 from crackkit.weights import SHIPPED_MODEL
 
-CONFIG = Path(__file__).parents[1] / "configs/cracknet/finetune.yaml"
+CONFIG = "configs/cracknet/finetune.yaml"
 
 
-def crackkit(folder, *arguments):
-    command = [sys.executable, "-m", "crackkit", *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stderr
+def fine_tuned(split_dir, count, masks_of, folder, overrides):
+    """The exported model. One that is in the folder already is kept, and a killed run goes on."""
+    if (model := folder / "mine.onnx").exists():
+        return model
+    photos = np.random.default_rng(0).choice(sorted((split_dir / "images").iterdir()), count, False)
+    if not (folder / "mine").exists():
+        labelled = (
+            (photo, sum(np.uint8(k) * mask for k, mask in enumerate(masks_of(photo).values(), 1)))
+            for photo in photos
+        )
+        write_coco(folder / "labelled.json", labelled, list(masks_of(photos[0])))
+        crackkit.convert(folder / "labelled.json", folder / "mine")
+    settings = ["DATASETS.TRAIN", str(folder / "mine"), "OUTPUT_DIR", str(folder / "run")]
+    crackkit.train(CONFIG, [*settings, *overrides], resume=True)
+    crackkit.export(folder / "run/config.yaml", folder / "run/model_best.pth", model)
+    return model
 
 
-def busy_percent(folder, dataset, minutes, *more):
-    settings = ["DATASETS.TRAIN", dataset, "SOLVER.MAX_MINUTES", minutes, *more]
-    progress = crackkit(folder, "train", "--config-file", CONFIG, *settings)
-    return 100 - int(re.findall(r"waiting for data (\d+)%", progress)[-1])
+def surface_rows(data, name, folder, overrides):
+    source = data / "research" / name
+    model = fine_tuned(source / "train", 40, lambda p: {"crack": mask_of(p)}, folder, overrides)
+    before, after = (score(source / "test", own) for own in (SHIPPED_MODEL, model))
+    return [[name, key, cell(before[key]), cell(after[key])] for key in ("F1", "recall", "clIoU")]
+
+
+def added_class_rows(data, folder, overrides):
+    source, columns = data / "open/hrcds", []
+    for model in SHIPPED_MODEL, fine_tuned(source / "train", 20, hrcds_masks, folder, overrides):
+        with tempfile.TemporaryDirectory() as out:
+            inspect(source / "test", model, out)
+            photos = photos_in(source / "test/images")
+            hits = np.concatenate([found_mask(out, p)[hrcds_masks(p)["crack"]] for p in photos])
+            column = {"crack recall": hits.mean()}
+            for name, truth in AREAS["hrcds"].items():
+                column[f"{name} IoU"] = area_scores(source / "test", out, name, truth)[2]
+        columns.append(column)
+    return [["hrcds", key, *(cell(column[key]) for column in columns)] for key in columns[0]]
 
 
 if __name__ == "__main__":
-    data = parser(__doc__).parse_args().data.resolve()
-    masonry = data / "research/masonry"
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, photos = Path(scratch), sorted((masonry / "train/images").iterdir())
-        for photo in np.random.default_rng(0).choice(photos, 40, replace=False):
-            for kind, path in (
-                ("images", photo),
-                ("masks", masonry / f"train/masks/{photo.stem}.png"),
-            ):
-                (folder / "labelled" / kind).mkdir(parents=True, exist_ok=True)
-                shutil.copy(path, folder / "labelled" / kind)
-        started = time.perf_counter()
-        crackkit(folder, "convert", "labelled", "--out", "mine")
-        busy = busy_percent(folder, "mine", 4)
-        run = ["--config-file", "output/finetune/config.yaml"]
-        crackkit(
-            folder,
-            "export",
-            *run,
-            "--weights",
-            "output/finetune/model_best.pth",
-            "--out",
-            "mine.onnx",
-        )
-        seconds = time.perf_counter() - started
-        f1s = [
-            score(masonry / "test", model)["F1"] for model in (SHIPPED_MODEL, folder / "mine.onnx")
-        ]
-
-        large = sorted((data / "files/photos").glob("*.[jJ][pP][gG]"))
-        lines = ((p, np.eye(*read_photo(p).shape[:2], dtype=np.uint8)) for p in large)
-        write_coco(folder / "large.json", lines, ["crack"])
-        busy_on_large = busy_percent(folder, "large.json", 1, "OUTPUT_DIR", "large")
-    print_table(
-        ["Shipped F1", "Fine-tuned F1", "Seconds", "Trainer busy", "Busy on 8 to 12 megapixels"],
-        [[*(f"{f1:.3f}" for f1 in f1s), f"{seconds:.0f}", f"{busy}%", f"{busy_on_large}%"]],
-    )
+    arguments = parser(__doc__)
+    arguments.add_argument("--sets", nargs="+", default=["crack500", "uav75", "hrcds"])
+    arguments.add_argument("--steps", type=int, help="instead of the config's")
+    arguments.add_argument("--out", type=Path, default=Path("output/fine_tuning"))
+    args, rows = arguments.parse_args(), []
+    steps = ["SOLVER.MAX_ITER", str(args.steps)] if args.steps else []
+    for name in args.sets:
+        if name == "hrcds":
+            rows += added_class_rows(args.data.resolve(), args.out / name, steps)
+        else:
+            rows += surface_rows(args.data.resolve(), name, args.out / name, steps)
+    print_table(["Set", "Score", "Shipped", "Fine-tuned"], rows)

@@ -4,6 +4,14 @@ VERSION: 2
 MODEL:
   WEIGHTS: crackkit://cracknet.safetensors
   FREEZE_NORMS: true
+  DENSE:
+    DEFECT_WEIGHT: 1.0  # with more of this, or of crops on defects, a few photos teach to over-mark
+    KEEP_CRACKS: true
+    SCENE: crackkit://cracknet.onnx
+DATASETS:
+  REPLAY_SHARE: 0.3
+INPUT:
+  DEFECT_CROP_SHARE: 0.3
 SOLVER:
   BASE_LR: 0.0005
   MAX_ITER: 1500

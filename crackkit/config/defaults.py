@@ -46,12 +46,16 @@ def _add_training_keys(cfg: CfgNode) -> None:
     cfg.DATASETS.TRAIN_SHARES = ()  # of each batch, by dataset; empty means by image count
     # Those of TRAIN that MODEL.TEACHER gets wrong: they are learned from their labels alone.
     cfg.DATASETS.UNTAUGHT = ()
+    # Generated scenes added to each batch, as a share of it, so that a model of cracks alone keeps
+    # what it knows. Only with every weight from such a checkpoint, and with no MODEL.TEACHER.
+    cfg.DATASETS.REPLAY_SHARE = 0.0
     cfg.DATASETS.FOLDS = 0  # cross-validate: train this many times, into fold0, fold1, ...
     cfg.DATASETS.FOLD = -1  # the one held out; -1 for each in turn
     cfg.DATALOADER.BALANCE_CLASSES = False  # draw each class, and sound photos, equally often
 
     cfg.SOLVER.OPTIMIZER = "SGD"  # or Adam or AdamW
     cfg.SOLVER.BACKBONE_LR_FACTOR = 1.0  # of BASE_LR; with AdamW and Adam
+    cfg.SOLVER.ADDED_CLASSES_LR_FACTOR = 6.0  # likewise, while KEEP_CRACKS leaves nothing to spoil
     cfg.SOLVER.MAX_MINUTES = 0.0  # run through the schedule in at most this time; 0: no limit
     cfg.SOLVER.BFLOAT16 = False  # twice as fast for wide networks on a processor that has it
     cfg.SOLVER.CUDA_GRAPH = False  # replay a dense model's step; only on one GPU without AMP
@@ -82,7 +86,10 @@ def _add_dense_keys(cfg: CfgNode) -> None:
     dense.MIN_SPAN_PX = 24  # and in any case a bounding box with this diagonal
     dense.COARSE_FACTORS = (4, 16)  # also look at copies reduced this many times
     dense.COARSE_MIN_WIDTH_PX = 7  # and take from them what is this wide there
-    # An exported scene network, or a model that has one, for `export` to put into the file.
+    # When classes are added to a checkpoint of cracks, a frozen copy of it still finds the cracks.
+    dense.KEEP_CRACKS = False
+    # An exported scene network, or a model that has one, that guides this one in validation,
+    # and that `export` puts into the file.
     dense.SCENE = ""
 
     # CrackNet's size. A checkpoint in MODEL.WEIGHTS brings its own.

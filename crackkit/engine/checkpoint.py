@@ -17,6 +17,7 @@ from crackkit.config.files import SHIPPED_WEIGHTS, checkpoint_path
 from crackkit.errors import CrackkitError
 from crackkit.io.files import replacing
 from crackkit.modeling.backbone.imagenet import from_timm
+from crackkit.modeling.kept_cracks import KEPT_PREFIX, is_one_crack_class
 
 _IMAGENET = "timm://"
 
@@ -94,6 +95,7 @@ class StrictCheckpointer(Checkpointer):
         if starts_from_checkpoint(source):
             checkpoint = read_checkpoint(source)
             saved_names = checkpoint.pop("class_names", self._class_names)
+            saved_names = self._place_kept_cracks(checkpoint["model"], saved_names)
             for key in own.keys() & checkpoint["model"].keys():
                 if key.startswith("head.predictor.") and not key.startswith(tuple(fresh_prefixes)):
                     saved = checkpoint["model"][key]
@@ -112,6 +114,21 @@ class StrictCheckpointer(Checkpointer):
             self._load_weights(
                 source, {"model": {k: backbone[k] for k in backbone if k in own}}, others
             )
+
+    def _place_kept_cracks(self, weights: dict[str, Tensor], saved_names: list[str]) -> list[str]:
+        """Move the crack network to where this model has it. Returns the main head's classes."""
+        kept = {
+            key.removeprefix(KEPT_PREFIX): weights.pop(key)
+            for key in list(weights)
+            if key.startswith(KEPT_PREFIX)
+        }
+        if kept and is_one_crack_class(self._class_names):
+            weights.update(kept)
+            return self._class_names
+        for key in self.model.state_dict():
+            if (name := key.removeprefix(KEPT_PREFIX)) != key and name in (kept or weights):
+                weights[key] = (kept or weights)[name]
+        return saved_names
 
     def _by_class(self, own: Tensor, saved: Tensor, saved_names: list[str]) -> Tensor:
         """A predictor's rows: a known class keeps its own, and so does a single, renamed one."""

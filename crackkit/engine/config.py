@@ -84,6 +84,7 @@ def _check_rules(cfg: CfgNode, path: Path) -> None:
         "DATASETS.UNTAUGHT must name sets of DATASETS.TRAIN": (
             set(cfg.DATASETS.UNTAUGHT) <= set(cfg.DATASETS.TRAIN)
         ),
+        "DATASETS.REPLAY_SHARE must be 0 or more": cfg.DATASETS.REPLAY_SHARE >= 0,
         "Only a DenseSegmenter takes MODEL.TEACHER and INPUT.BLEND_SHARE": (
             cfg.MODEL.META_ARCHITECTURE == "DenseSegmenter"
             or not (cfg.MODEL.TEACHER or cfg.INPUT.BLEND_SHARE)

@@ -1,5 +1,7 @@
 """The settings that follow from a run's data and weights, so that nobody has to type them."""
 
+from typing import Any
+
 from detectron2.config import CfgNode
 
 from crackkit.data.datasets import dataset_class_names
@@ -7,6 +9,7 @@ from crackkit.engine.architecture import stored_settings
 from crackkit.engine.checkpoint import read_checkpoint, starts_from_checkpoint
 from crackkit.engine.config_changes import changed
 from crackkit.errors import CrackkitError
+from crackkit.modeling.kept_cracks import KEPT_PREFIX, is_one_crack_class
 
 
 def fitted_to_weights(cfg: CfgNode, weights: str) -> CfgNode:
@@ -18,7 +21,9 @@ def fitted_to_weights(cfg: CfgNode, weights: str) -> CfgNode:
     """
     checkpoint = read_checkpoint(weights)
     names = cfg.MODEL.CLASS_NAMES or checkpoint.get("class_names", ["crack"])
-    return changed(cfg, [*stored_settings(cfg, checkpoint), "MODEL.CLASS_NAMES", tuple(names)])
+    keeps = ["MODEL.DENSE.KEEP_CRACKS", _has_kept_cracks(checkpoint)] * (len(names) > 1)
+    settings = [*stored_settings(cfg, checkpoint), *keeps, "MODEL.CLASS_NAMES", tuple(names)]
+    return changed(cfg, settings)
 
 
 def fitted_to_data(cfg: CfgNode) -> CfgNode:
@@ -32,4 +37,23 @@ def fitted_to_data(cfg: CfgNode) -> CfgNode:
     ):
         cfg = changed(cfg, stored_settings(cfg, read_checkpoint(cfg.MODEL.WEIGHTS), fresh))
     names = cfg.MODEL.CLASS_NAMES or dataset_class_names(cfg.DATASETS.TRAIN) or ["crack"]
-    return changed(cfg, ["MODEL.CLASS_NAMES", tuple(names)])
+    first = whole_first_checkpoint(cfg) if cfg.MODEL.DENSE.KEEP_CRACKS else None
+    keeps = first is not None and (finds_only_cracks(first) or _has_kept_cracks(first))
+    return changed(cfg, ["MODEL.CLASS_NAMES", tuple(names), "MODEL.DENSE.KEEP_CRACKS", keeps])
+
+
+def whole_first_checkpoint(cfg: CfgNode) -> dict[str, Any] | None:
+    """The checkpoint that a `DenseSegmenter`'s run starts from, if it gives every weight."""
+    model = cfg.MODEL
+    is_whole = starts_from_checkpoint(model.WEIGHTS) and not model.FRESH_PARAMETERS
+    is_dense = model.META_ARCHITECTURE == "DenseSegmenter"
+    return read_checkpoint(model.WEIGHTS) if is_whole and is_dense else None
+
+
+def finds_only_cracks(checkpoint: dict[str, Any]) -> bool:
+    """Whether a `checkpoint` has one class, which is of cracks."""
+    return is_one_crack_class(checkpoint.get("class_names", ["crack"]))
+
+
+def _has_kept_cracks(checkpoint: dict[str, Any]) -> bool:
+    return any(key.startswith(KEPT_PREFIX) for key in checkpoint["model"])

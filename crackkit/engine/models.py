@@ -46,6 +46,8 @@ def load_for_inspection(config_file: str | Path, weights: str | Path) -> Model:
         weights: Its checkpoint.
     """
     cfg, path = load_config(Path(config_file)), checkpoint_path(str(weights))
-    segmenter = task_of(cfg).segmenter(load_trained_model(cfg, str(weights)))
+    task, model = task_of(cfg), load_trained_model(cfg, str(weights))
+    task.complete(model, cfg)
+    segmenter = task.segmenter(model)
     reload = partial(load_for_inspection, config_path(Path(config_file)).resolve(), path.resolve())
     return Model(segmenter, path.name, hashlib.sha256(path.read_bytes()).hexdigest(), reload)

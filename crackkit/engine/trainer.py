@@ -21,9 +21,11 @@ from crackkit.engine.checkpoint import StrictCheckpointer
 from crackkit.engine.config_changes import changed
 from crackkit.engine.hooks import Checkpoints, Validation, unknown_metric
 from crackkit.engine.models import build_untrained_model
+from crackkit.engine.replay import wants_replay, with_replay
 from crackkit.engine.tasks import task_of
 from crackkit.engine.teaching import taught
 from crackkit.errors import CrackkitError
+from crackkit.modeling.kept_cracks import KeptCracks
 
 
 class _BudgetSpent(BaseException):
@@ -102,6 +104,13 @@ class Trainer(DefaultTrainer):
         self._trainer.load_state_dict(state_dict["inner"])
 
     @classmethod
+    def test(cls, cfg: CfgNode, model: nn.Module, evaluators: Any = None) -> Any:
+        if cfg.DATASETS.TEST:
+            is_wrapped = isinstance(model, nn.parallel.DistributedDataParallel)
+            task_of(cfg).complete(model.module if is_wrapped else model, cfg)
+        return super().test(cfg, model, evaluators)
+
+    @classmethod
     def build_model(cls, cfg: CfgNode) -> Any:
         return build_untrained_model(cfg).to(memory_format=task_of(cfg).memory_format)
 
@@ -115,17 +124,18 @@ class Trainer(DefaultTrainer):
             raise CrackkitError(
                 f"SOLVER.OPTIMIZER is {solver.OPTIMIZER!r}; use AdamW, Adam or SGD."
             )
+        rate = solver.BASE_LR * (solver.ADDED_CLASSES_LR_FACTOR if KeptCracks.is_wanted(cfg) else 1)
         groups = get_default_optimizer_params(model, weight_decay_norm=solver.WEIGHT_DECAY_NORM)
         if solver.BACKBONE_LR_FACTOR != 1:
             slow = set(model.get_submodule("backbone").parameters())
             groups = [
-                group | {"params": params, "lr": solver.BASE_LR * factor}
+                group | {"params": params, "lr": rate * factor}
                 for group in groups
                 for is_slow, factor in ((True, solver.BACKBONE_LR_FACTOR), (False, 1))
                 if (params := [p for p in group["params"] if (p in slow) == is_slow])
             ]
         clipped = maybe_add_gradient_clipping(cfg, adaptive)
-        return clipped(groups, lr=solver.BASE_LR, weight_decay=solver.WEIGHT_DECAY, fused=True)
+        return clipped(groups, lr=rate, weight_decay=solver.WEIGHT_DECAY, fused=True)
 
     @classmethod
     def build_lr_scheduler(cls, cfg: CfgNode, optimizer: Any) -> Any:
@@ -136,7 +146,9 @@ class Trainer(DefaultTrainer):
     @classmethod
     def build_train_loader(cls, cfg: CfgNode) -> Iterable[list[Record]]:
         batches = task_of(cfg).train_loader(cfg)
-        return taught(batches, cfg) if cfg.MODEL.TEACHER else batches
+        if cfg.MODEL.TEACHER:
+            return taught(batches, cfg)
+        return with_replay(batches, cfg) if wants_replay(cfg) else batches
 
     @classmethod
     def build_test_loader(cls, cfg: CfgNode, dataset_name: str) -> Iterable[list[Record]]:

@@ -1,5 +1,6 @@
 """A segmenter's findings as Detectron2's standard output dictionary."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,10 +27,11 @@ def segmented(segmenter: Segmenter, example: dict[str, Any], most_instances: int
     Returns:
         `sem_seg`, `instances` and, from a decision network, `photo_scores`.
     """
-    scores, photo_scores, _ = segmenter.scores(photo_of(example))
+    scores, photo_scores, scene = segmenter.scores(photo_of(example))
     if (shape := output_shape(example)) != scores.shape[1:]:
         scores = np.stack([resized(plane, *shape) for plane in scores])
-    findings = segmenter.findings(scores)
+    findings = segmenter.findings(scores, scene=scene and replace(scene, shape=shape))
+    findings.labels[findings.labels > len(scores)] = 0  # a scene network's own classes
     output = {"sem_seg": sem_seg_of(findings), "instances": _instances(findings, most_instances)}
     if photo_scores is not None:
         output["photo_scores"] = torch.tensor(photo_scores)

@@ -5,6 +5,7 @@ import math
 import shutil
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 
@@ -14,11 +15,15 @@ from crackkit.config.files import checkpoint_path
 from crackkit.engine.checkpoint import read_checkpoint
 from crackkit.engine.config import load_config
 from crackkit.engine.config_changes import changed
-from crackkit.engine.models import load_trained_model
+from crackkit.engine.models import load_for_inspection, load_trained_model
+from crackkit.engine.replay import wants_replay
 from crackkit.engine.teaching import turned_logits
 from crackkit.engine.trainer import Trainer
+from crackkit.inference.runtime import load_exported
+from crackkit.inference.segmenter import Segmenter
 from crackkit.modeling.losses import DenseLosses
-from tests.builders import CONFIG
+from crackkit.weights import SHIPPED_MODEL
+from tests.builders import CONFIG, bar, photo_of, spec
 
 SHIPPED = "crackkit://cracknet.safetensors"
 STATISTIC = "backbone.bn1.running_mean"
@@ -40,6 +45,56 @@ def test_fine_tuning_keeps_the_norms_statistics_and_training_from_scratch_does_n
 def test_the_norms_adapt_to_a_new_kind_of_defect():
     model = Trainer.build_model(load_config(CONFIG, ["MODEL.CLASS_NAMES", "['crack', 'pothole']"]))
     assert model.train().backbone.bn1.training
+
+
+def test_replayed_scenes_come_with_the_first_weights_scores(quick):
+    settings = ["MODEL.WEIGHTS", SHIPPED, "MODEL.CLASS_NAMES", "crack"]
+    cfg = load_config(CONFIG, [*quick, *settings, "DATASETS.REPLAY_SHARE", "0.5"])
+    *_, scene = batch = next(iter(Trainer.build_train_loader(cfg)))
+    assert [bool(example["teacher_mask"]) for example in batch] == [False] * 4 + [True] * 2
+    first = load_trained_model(cfg, SHIPPED)
+
+    def is_as_scored(turns, axes):
+        image, logits = (
+            scene[k].flip(axes).rot90(turns, (1, 2)) for k in ("image", "teacher_logits")
+        )
+        return torch.allclose(first.logits(image.permute(1, 2, 0)[None])[0], logits, atol=1e-2)
+
+    assert any(itertools.starmap(is_as_scored, itertools.product(range(4), [(), (-1,)])))
+    assert not wants_replay(changed(cfg, ["MODEL.CLASS_NAMES", "pothole"]))
+
+
+def test_added_classes_leave_the_cracks_as_they_were_through_further_rounds(quick, tmp_path):
+    rgb, source = photo_of(bar()), SHIPPED
+    before = load_trained_model(load_config(CONFIG), SHIPPED).segmenter().score(rgb)[0]
+    assert before.any()
+    rounds = [(["rust", "crack"], "0.01"), (["crack", "moss", "rust"], "0.01"), (["crack"], "0")]
+    for number, (names, rate) in enumerate(rounds):
+        settings = [
+            "MODEL.WEIGHTS",
+            source,
+            "MODEL.CLASS_NAMES",
+            repr(names),
+            "SOLVER.BASE_LR",
+            rate,
+        ]
+        trained(quick, tmp_path / str(number), *settings, "DATASETS.TEST", "[]")
+        source = str(tmp_path / f"{number}/model_final.pth")
+        scores = load_trained_model(load_config(CONFIG), source).segmenter().score(rgb)
+        assert np.array_equal(scores[names.index("crack")], before)
+
+
+def test_a_crack_keeps_its_pixels_inside_a_surer_area_defect():
+    scores = np.stack([bar() * 150, np.full(bar().shape, 250)]).astype(np.uint8)
+    labels = Segmenter(None, spec(class_names=("crack", "spalling"))).findings(scores).labels
+    assert np.array_equal(labels, 2 - bar())
+
+
+def test_a_fine_tuned_model_keeps_the_scene_network(tmp_path):
+    crackkit.export(CONFIG, SHIPPED, tmp_path / "mine.onnx", quantise=False)
+    exported = load_exported(tmp_path / "mine.onnx").segmenter
+    assert exported.class_names == load_exported(SHIPPED_MODEL).segmenter.class_names
+    assert load_for_inspection(CONFIG, SHIPPED).segmenter.class_names == exported.class_names
 
 
 def test_a_run_that_gains_nothing_leaves_its_first_weights_as_the_best(quick, tmp_path):

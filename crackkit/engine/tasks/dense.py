@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,20 +9,17 @@ import onnx
 import torch
 from detectron2.config import CfgNode
 from detectron2.utils.env import seed_all_rng
-from google.protobuf.message import DecodeError
 from torch import nn
 
-from crackkit.config.files import checkpoint_path
 from crackkit.data import loaders
 from crackkit.data.datasets import Record
 from crackkit.data.mapper import DenseMapper
 from crackkit.engine.checkpoint import StrictCheckpointer, starts_from_checkpoint
-from crackkit.engine.onnx_graphs import attach, attached, quantised, traced
+from crackkit.engine.onnx_graphs import attach, quantised, traced
+from crackkit.engine.scene_file import compiled_scene, scene_file
 from crackkit.engine.tasks.task import Task
 from crackkit.errors import CrackkitError
 from crackkit.evaluation.dense_evaluator import DenseEvaluator
-from crackkit.inference.model_file import ModelFile
-from crackkit.inference.scene import SCENE_METADATA_KEY
 from crackkit.inference.segmenter import Segmenter
 from crackkit.inference.spec import METADATA_KEY, SCENE_OUTPUT
 from crackkit.modeling import DenseSegmenter
@@ -68,6 +64,8 @@ class DenseTask(Task):
         }
 
     def prepare(self, model: Any, cfg: CfgNode) -> None:
+        if cfg.DATASETS.TEST:
+            self.complete(model, cfg)  # fail now, not at the first validation
         if cfg.INPUT.CROP_PX % model.spec.stride_px:
             raise CrackkitError(
                 f"INPUT.CROP_PX is {cfg.INPUT.CROP_PX}; use a multiple of {model.spec.stride_px}."
@@ -94,12 +92,16 @@ class DenseTask(Task):
             defects=cfg.TEST.DEFECT_SCORES,
         )
 
+    def complete(self, model: Any, cfg: CfgNode) -> None:
+        if source := cfg.MODEL.DENSE.SCENE:
+            model.scene_network = compiled_scene(scene_file(source))
+
     def segmenter(self, model: Any) -> Segmenter:
         return model.segmenter()
 
     def export(self, model: Any, cfg: CfgNode, *, quantise: bool) -> onnx.ModelProto:
         spec = model.spec
-        scene = _scene_file(cfg.MODEL.DENSE.SCENE) if cfg.MODEL.DENSE.SCENE else None
+        scene = scene_file(cfg.MODEL.DENSE.SCENE) if cfg.MODEL.DENSE.SCENE else None
         side_px = spec.resize_px or 4 * spec.stride_px
         graph = traced_scores(model, side_px, is_fixed=spec.resize_px > 0)
         if quantise:
@@ -127,21 +129,6 @@ def traced_scores(model: Any, side_px: int, *, is_fixed: bool) -> onnx.ModelProt
         torch.zeros(1, side_px, side_px, 3, dtype=torch.uint8),
         names=["rgb", *model.score_names],
         free_axes={} if is_fixed else free_axes,
-    )
-
-
-def _scene_file(source: str) -> bytes:
-    """An exported scene network, or the one that an exported segmenter holds."""
-    content = ModelFile.read(checkpoint_path(source)).content
-    with suppress(DecodeError):
-        graph = onnx.load_from_string(content)
-        if any(entry.key == SCENE_METADATA_KEY for entry in graph.metadata_props):
-            return content
-        if held := attached(graph, SCENE_OUTPUT):
-            return held
-    raise CrackkitError(
-        f"MODEL.DENSE.SCENE is {source}, which holds no scene network. Name "
-        "crackkit://cracknet.onnx, or export one from configs/cracknet/scene.yaml."
     )
 
 

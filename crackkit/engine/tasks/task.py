@@ -60,6 +60,9 @@ class Task(ABC):
     def evaluator(self, cfg: CfgNode, name: str) -> Any:
         """A `DatasetEvaluator`. Any `metric_names()` of it lists what `TEST.BEST_METRIC` may be."""
 
+    def complete(self, model: Any, cfg: CfgNode) -> None:  # noqa: B027 (optional)
+        """Before a model is scored or inspects, give it what an export has beyond its weights."""
+
     def segmenter(self, model: Any) -> Segmenter:
         """For `crackkit inspect --config-file`."""
         raise CrackkitError(

@@ -11,11 +11,13 @@ from detectron2.utils import comm
 from torch import Tensor, nn
 
 from crackkit.errors import CrackkitError
+from crackkit.inference.scene import SceneNetwork
 from crackkit.inference.segmenter import Segmenter
 from crackkit.inference.spec import SegmenterSpec
 from crackkit.modeling.cuda_graph import recorded
 from crackkit.modeling.heads.dense_head import DenseHead, class_logits
 from crackkit.modeling.inputs import stacked_labels, stacked_photos, true_labels
+from crackkit.modeling.kept_cracks import KeptCracks
 from crackkit.modeling.layers.preparation import build_preparation
 from crackkit.modeling.losses import DenseLosses
 from crackkit.modeling.outputs import segmented
@@ -30,6 +32,7 @@ class DenseSegmenter(nn.Module):
     """Any registered backbone, under a `DenseHead` or a plain module that returns logits."""
 
     score_names: ClassVar[tuple[str, ...]] = ("scores",)
+    scene_network: SceneNetwork | None = None  # it guides the findings, and is not trained
     pixel_mean: Tensor
     pixel_std: Tensor
 
@@ -47,10 +50,11 @@ class DenseSegmenter(nn.Module):
         cuda_graph: bool = False,
         freezes_norms: bool = False,
         most_instances: int = 100,
+        kept_cracks: KeptCracks | None = None,
     ) -> None:
         super().__init__()
         self._cuda_graph, self._freezes_norms = cuda_graph, freezes_norms
-        self._most_instances = most_instances
+        self._most_instances, self.kept_cracks = most_instances, kept_cracks
         self._replay: Callable[..., dict[str, Tensor]] | None = None
         self.backbone, self.head, self.losses, self.spec = backbone, head, losses, spec
         # Saved with the weights, so that no config can pair them with other preprocessing.
@@ -70,6 +74,7 @@ class DenseSegmenter(nn.Module):
         return {
             "backbone": backbone,
             "head": head,
+            "kept_cracks": KeptCracks(cfg) if KeptCracks.is_wanted(cfg) else None,
             "losses": DenseLosses.from_config(cfg),
             "preparation": build_preparation(cfg),
             "spec": spec_of(cfg, backbone, cfg.MODEL.SEM_SEG_HEAD.NUM_CLASSES - 1),
@@ -79,6 +84,7 @@ class DenseSegmenter(nn.Module):
             "freezes_norms": cfg.MODEL.FREEZE_NORMS and all(map(is_crack, cfg.MODEL.CLASS_NAMES)),
             "cuda_graph": cfg.SOLVER.CUDA_GRAPH
             and cfg.MODEL.DEVICE != "cpu"
+            and not cfg.DATASETS.REPLAY_SHARE
             and not cfg.SOLVER.AMP.ENABLED
             and comm.get_world_size() == 1,
         }
@@ -113,10 +119,12 @@ class DenseSegmenter(nn.Module):
         return (self._replay or self.training_losses)(*inputs)
 
     def training_losses(self, photos: Tensor, *targets: Tensor) -> dict[str, Tensor]:
-        return self.losses(self.logits(photos), *targets)
+        return self.losses(class_logits(self.head, self.features(photos)), *targets)
 
     def logits(self, photos: Tensor) -> Tensor:
-        return class_logits(self.head, self.features(photos))
+        """Of (N, H, W, 3) uint8 RGB: (N, classes, H, W)."""
+        logits = class_logits(self.head, self.features(photos))
+        return self.kept_cracks(self.normalised(photos), logits) if self.kept_cracks else logits
 
     def features(self, photos: Tensor) -> dict[str, Tensor]:
         """Of (N, H, W, 3) uint8 RGB. Channels-last trains fastest on a CPU."""
@@ -138,7 +146,7 @@ class DenseSegmenter(nn.Module):
             outputs = tuple(batch[0].cpu().numpy() for batch in self.scores(photos))
             return outputs[0] if len(outputs) == 1 else outputs
 
-        return Segmenter(network, self.spec)
+        return Segmenter(network, self.spec, scene_network=self.scene_network)
 
 
 def as_scores(logits: Tensor) -> Tensor:

@@ -1,0 +1,51 @@
+"""A frozen crack network inside a model that learns further classes.
+
+A small network cannot learn those from a few photos and also stay as it was on cracks.
+"""
+
+from collections.abc import Sequence
+from typing import Self
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.modeling import build_backbone, build_sem_seg_head
+from torch import Tensor, nn
+
+from crackkit.modeling.heads.dense_head import class_logits
+from crackkit.structures.category import is_crack
+
+KEPT_PREFIX = "kept_cracks."  # of its weights' names in a `DenseSegmenter`
+
+
+def is_one_crack_class(class_names: Sequence[str]) -> bool:
+    """Whether there is one of these `class_names`, and it is of cracks."""
+    return len(class_names) == 1 and is_crack(class_names[0])
+
+
+class KeptCracks(nn.Module):
+    """The backbone and head in `cfg`, for its one class of cracks. Training never changes them."""
+
+    def __init__(self, cfg: CfgNode) -> None:
+        super().__init__()
+        names, own = cfg.MODEL.CLASS_NAMES, cfg.clone()
+        self._class_id = [is_crack(name) for name in names].index(True)
+        own.defrost()
+        own.MODEL.CLASS_NAMES = (names[self._class_id],)
+        self.backbone = build_backbone(own)
+        self.head = build_sem_seg_head(own, self.backbone.output_shape())
+        self.requires_grad_(False).eval()
+
+    @staticmethod
+    def is_wanted(cfg: CfgNode) -> bool:
+        """Whether `cfg` asks for it, and has one class of cracks among several."""
+        names = cfg.MODEL.CLASS_NAMES
+        return cfg.MODEL.DENSE.KEEP_CRACKS and sum(map(is_crack, names)) == 1 < len(names)
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)
+
+    def forward(self, images: Tensor, logits: Tensor) -> Tensor:
+        """The (N, classes, H, W) `logits` of normalised `images`, with its own for the cracks."""
+        planes = list(logits.split(1, dim=1))
+        planes[self._class_id] = class_logits(self.head, self.backbone(images))
+        return torch.cat(planes, dim=1)
