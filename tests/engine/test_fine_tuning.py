@@ -65,9 +65,8 @@ def test_replayed_scenes_come_with_the_first_weights_scores(quick):
 
 
 def test_added_classes_leave_the_cracks_as_they_were_through_further_rounds(quick, tmp_path):
-    rgb, source = photo_of(bar()), SHIPPED
-    before = load_trained_model(load_config(CONFIG), SHIPPED).segmenter().score(rgb)[0]
-    assert before.any()
+    photos, source = torch.from_numpy(photo_of(bar()))[None], SHIPPED
+    before = load_trained_model(load_config(CONFIG), SHIPPED).logits(photos)[0, 0]
     rounds = [(["rust", "crack"], "0.01"), (["crack", "moss", "rust"], "0.01"), (["crack"], "0")]
     for number, (names, rate) in enumerate(rounds):
         settings = [
@@ -80,8 +79,8 @@ def test_added_classes_leave_the_cracks_as_they_were_through_further_rounds(quic
         ]
         trained(quick, tmp_path / str(number), *settings, "DATASETS.TEST", "[]")
         source = str(tmp_path / f"{number}/model_final.pth")
-        scores = load_trained_model(load_config(CONFIG), source).segmenter().score(rgb)
-        assert np.array_equal(scores[names.index("crack")], before)
+        (logits,) = load_trained_model(load_config(CONFIG), source).logits(photos)
+        assert torch.equal(logits[names.index("crack")], before)
 
 
 def test_a_crack_keeps_its_pixels_inside_a_surer_area_defect():

@@ -31,6 +31,8 @@ def run(quick, tmp_path_factory):
         "200",
         "SOLVER.BASE_LR",
         "0.005",
+        # The defaults for learning from scratch, which the fine-tuning config lowers.
+        *("MODEL.DENSE.DEFECT_WEIGHT", "2", "INPUT.DEFECT_CROP_SHARE", "0.7"),
     ]
     return out, overrides, crackkit.train(CONFIG, overrides)
 
