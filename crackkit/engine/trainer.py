@@ -38,7 +38,8 @@ class Trainer(DefaultTrainer):
     def __init__(self, cfg: CfgNode) -> None:
         metric = cfg.TEST.BEST_METRIC
         for name in cfg.DATASETS.TEST[:1]:  # fail now, if the evaluator can tell
-            metrics = getattr(self.build_evaluator(cfg, name), "metric_names", list)()
+            evaluator = self.build_evaluator(cfg, name)
+            metrics: list[str] = getattr(evaluator, "metric_names", list)()
             if metric and metrics and metric not in metrics:
                 raise unknown_metric(metric, metrics)
         self.validation = Validation(metric)

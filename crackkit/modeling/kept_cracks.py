@@ -46,6 +46,6 @@ class KeptCracks(nn.Module):
 
     def forward(self, images: Tensor, logits: Tensor) -> Tensor:
         """The (N, classes, H, W) `logits` of normalised `images`, with its own for the cracks."""
-        planes = list(logits.split(1, dim=1))
+        planes = list(torch.split(logits, 1, dim=1))
         planes[self._class_id] = class_logits(self.head, self.backbone(images))
         return torch.cat(planes, dim=1)

@@ -11,7 +11,7 @@ from torch import Tensor
 from crackkit.imaging.sampling import resized
 from crackkit.inference.segmenter import Findings, Segmenter
 from crackkit.modeling.inputs import output_shape, photo_of
-from crackkit.structures.regions import find_regions
+from crackkit.structures.regions import Regions, find_regions
 
 _HALF_SCORE_PX = 100
 
@@ -54,7 +54,7 @@ def sem_seg_of(findings: Findings) -> Tensor:
 
 def _instances(findings: Findings, most: int) -> Instances:
     """Connected defects. A score rises with the sum of its pixels', so long cracks rank first."""
-    defects = []
+    defects: list[tuple[float, int, Regions]] = []
     for class_id, scores in enumerate(findings.scores):
         regions = find_regions(findings.labels == class_id + 1)
         if regions.count:

@@ -52,6 +52,8 @@ MODEL.AUTOENCODER.FIRST_CHANNELS 2  INPUT.TILES.INPUT_PX 64  INPUT.TILES.SIZES_P
 INPUT.MIN_SIZE_TRAIN [0]
 """
 RCNN, SEMANTIC = (f"MODEL.META_ARCHITECTURE {n}" for n in ("GeneralizedRCNN", "SemanticSegmentor"))
+IOU_GUIDED = """MODEL.PROPOSAL_GENERATOR.NAME IoUGuidedRPN
+MODEL.ROI_HEADS.NAME CrackROIHeads  MODEL.ROI_HEADS.IOU_GUIDED_NMS True"""
 BOTH, MAPS = {"sem_seg", "instances"}, {"sem_seg"}
 # A config, its overrides, and the outputs that the model owes.
 CASES = [
@@ -237,7 +239,7 @@ class BrightnessTask(StandardTask):
 @pytest.mark.parametrize(
     ("settings", "printed"),
     [
-        (f"{RCNN} INPUT.CROP.ENABLED True", ["dense", "mask_AP50"]),
+        (f"{RCNN} {IOU_GUIDED} INPUT.CROP.ENABLED True", ["dense", "mask_AP50"]),
         (f"{RCNN} MODEL.MASK_ON False", ["box_AP50"]),
         (f"{SEMANTIC} MODEL.SEM_SEG_HEAD.CONVS_DIM 32", ["F1"]),
         ("MODEL.META_ARCHITECTURE Brightness", ["brightness"]),

@@ -125,7 +125,7 @@ class TileClassifier(nn.Module):
         spec, rgb = self.spec, photo_of(example)
         grid = self._plan_grid(rgb.shape, spec.tile_px)
         rgb = grey_corrected(rgb, grid) if spec.grey_correction else rgb
-        sem_seg = torch.empty(self.head[-1].out_features, *output_shape(example))
+        sem_seg = torch.empty(1 + len(spec.class_names), *output_shape(example))
         places = replace(grid, shape=output_shape(example)).windows()
         for window, place in zip(grid.windows(), places, strict=True):
             tile = torch.from_numpy(resized(rgb[window], spec.input_px, spec.input_px))
