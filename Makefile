@@ -20,7 +20,7 @@ else
 endif
 
 test: lint browser
-	$(TRAIN)/bin/python -m pytest
+	$(TRAIN)/bin/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: train-env
 	$(TRAIN)/bin/ruff check .

@@ -15,7 +15,10 @@ MODEL:
     PEAK_THRESHOLD: 0.5
     DICE_WEIGHT: 0.15
   SCENE:
-    DROPOUT: 0.3
+    DROPOUT: 0.4
+    AREA_THRESHOLDS: [0.12, 0.3, 0.55, 0.22]
+    AREA_PEAK_THRESHOLD: 0.8
+    POSSIBLE_ONLY: [rebar]
 DATASETS:
   TRAIN:
     - datasets/cracknet/scene/facades.json
@@ -35,6 +38,7 @@ DATASETS:
     - datasets/cracknet/scene/close_potholes.json
     - datasets/cracknet/scene/rough_surfaces.json
     - datasets/cracknet/scene/lanes_from_above.json
+    - datasets/cracknet/scene/small_potholes.json
     - datasets/cracknet/scene/concrete.json
     - datasets/cracknet/scene/concrete_scenes.json
 INPUT:

@@ -1,4 +1,4 @@
-# The last stage of the shipped CrackNet: real cracks and joints from near and far, and roads.
+# For the shipped CrackNet: real cracks and joints from near and far, and forward-facing roads.
 _BASE_: sites.yaml
 VERSION: 2
 MODEL:

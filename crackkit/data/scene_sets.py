@@ -18,6 +18,7 @@ from crackkit.data.cracknet_sets import (
 )
 from crackkit.data.datasets import Record, load_dataset
 from crackkit.data.mapper import label_map, read_labelled_photo
+from crackkit.data.mining import square_round
 from crackkit.data.scene_views import (
     CLASS_NAMES,
     CLUTTER,
@@ -62,6 +63,7 @@ SET_SIZES = {
     "close_potholes": 700,
     "rough_surfaces": 600,
     "lanes_from_above": 600,
+    "small_potholes": 600,
     "concrete": 1500,
     "concrete_scenes": 1000,
 }
@@ -249,6 +251,18 @@ class _Views:
             for part, method in ((view.rgb, cv2.INTER_LINEAR), (view.labels, cv2.INTER_NEAREST))
         )
         return self._with_unlabelled_cracks(View(rgb, labels).square(rng, 0.6, on=POTHOLE))
+
+    def small_potholes(self, rng: Generator) -> View:
+        view = self.lanes_from_above(rng) if rng.random() < 0.7 else self._lane(rng)
+        scene, holes = view.rgb.astype(np.float32), np.zeros(_SHAPE, bool)
+        for _ in range(rng.choice([1, 1, 2, 3])):
+            side_px = int(rng.integers(SIDE_PX // 4, SIDE_PX // 2))
+            y, x = rng.integers(SIDE_PX, size=2)
+            part = square_round(y, x, side_px, _SHAPE)
+            road, sky = view.labels[part] != CLUTTER, self._facade(rng).rgb[part]
+            scene[part], hole = area_defects.add_pothole(rng, scene[part], road, sky)
+            holes[part] |= hole
+        return view.drawn(scene, holes, POTHOLE)
 
     def concrete(self, rng: Generator) -> View:
         """Real cracks from a distance, among real joints, tie holes and shadows."""

@@ -13,19 +13,23 @@ from crackkit.inference.scene import CRACK, Scene
 from crackkit.structures.regions import Regions, regions_of_pixels
 
 # The scene's scores, from 0 to 1.
-_SEEN_WIDE = 0.03  # the crack score from which a reduced copy may fill a wide crack
+_SEEN_WIDE = 0.1  # the crack score from which a reduced copy may fill a wide crack
+_WIDE_RATIO = 2  # of that score to anything else's, since a joint, a hole or a shadow is wide too
 _GLIMPSED = 0.07  # from which it confirms a line of which the fine network is sure
 _SEEN = 0.5  # from which a faint line is followed, and counts
 _PLAIN = 0.7  # from which a long gap is closed
 _BARE = 0.3  # the most that anything else scores on a bare surface
-_FOUND_RATIO = 0.3  # of a crack to anything else; low, since in masonry a crack is also a joint
+_FOUND_RATIO = 0.35  # of a crack to anything else; low, since in masonry a crack is also a joint
 _MOST_DOUBT = 0.45  # by which anything else may outscore a line of which neither network is sure
 _VETO_OTHER, _VETO_CRACK = 0.8, 0.05  # no pixel is marked above the one and below the other
+_CONTESTED = 0.55  # by which anything else outscores a crack on a stretch that is judged by itself
 
 # The less the scene shows of a line, the longer it must be.
 _GLIMPSED_CELLS, _HAIRLINE_CELLS, _POSSIBLE_CELLS = 8, 16, 5
 _SEEN_LIKELY_PX, _POSSIBLE_LIKELY_PX = 25, 15
 _HAIRLINE_SURENESS = 2
+# The fine network's mean score. A rough surface's grain makes large, tangled marks of low ones.
+_HAIRLINE_MEAN, _POSSIBLE_MEAN = 0.65, 0.57
 
 _CREST = 0.6  # of the highest score close by; a faint pixel below it is the rim of a bolder line
 _SHORTEST_FAINT_PX = 30
@@ -51,11 +55,15 @@ def marked(scores: np.ndarray, level: int, gap_px: int, scene: Scene) -> Regions
     is_long = (lines.spans_px() >= _SHORTEST_FAINT_PX)[lines.region_of_run]
     is_marked[faint] = np.repeat(is_long, lines.rights - lines.lefts)
     is_marked &= ~_is_vetoed(crack, other)
+    # Or a joint would count as part of every crack that runs into it.
+    contested = np.flatnonzero(is_marked & _is_contested(crack, other))
+    is_marked[contested] = _is_contested_all_round(rows[contested], columns[contested], scene)
 
     def may_join(from_xy: np.ndarray, to_xy: np.ndarray) -> np.ndarray:
         x, y = ((from_xy + to_xy) // 2).T
         is_seen = scene.planes[CRACK].take(scene.cells(y, x)) > _PLAIN * 255
-        return is_seen | (np.hypot(*(to_xy - from_xy).T) <= gap_px)
+        first, last = (_is_contested(*scene.at(*xy.T[::-1])) for xy in (from_xy, to_xy))
+        return (first == last) & (is_seen | (np.hypot(*(to_xy - from_xy).T) <= gap_px))
 
     longest_px = max(min(round(_GAP_CELLS * scene.cell_px), _LONGEST_GAP_PX), gap_px)
     regions = regions_of_pixels(rows[is_marked], columns[is_marked])
@@ -64,7 +72,7 @@ def marked(scores: np.ndarray, level: int, gap_px: int, scene: Scene) -> Regions
 
 def where_seen(scores: np.ndarray, factor: int, scene: Scene) -> np.ndarray:
     """The scores of a copy reduced by `factor`, and 0 where the scene shows no crack."""
-    return _cleared(scores, factor, scene, lambda crack, _: crack < _SEEN_WIDE * 255)
+    return _cleared(scores, factor, scene, _is_unseen)
 
 
 def without_clutter(scores: np.ndarray, factor: int, scene: Scene) -> np.ndarray:
@@ -85,6 +93,7 @@ def tiers(
     span_cells: np.ndarray,
     crack: np.ndarray,
     other: np.ndarray,
+    mean: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which regions are found, and which are possible. Each argument has a value for each.
 
@@ -94,21 +103,36 @@ def tiers(
         span_cells: The region's size in the scene's cells, which grow with the photo.
         crack: The mean of the scene's scores for a crack, from 0 to 1.
         other: The same for anything else.
+        mean: The mean of the fine network's scores, from 0 to 1.
     """
     is_seen = crack >= _SEEN
     both_see = (sureness >= 1) & (crack >= _GLIMPSED) & (span_cells >= _GLIMPSED_CELLS)
     both_see |= is_seen & (likely_px >= _SEEN_LIKELY_PX)
     # A hairline does not show in the reduced photo, so it needs more evidence and a bare surface.
     is_hairline = (sureness >= _HAIRLINE_SURENESS) & (span_cells >= _HAIRLINE_CELLS)
-    is_found = (both_see & (crack > _FOUND_RATIO * other)) | (is_hairline & (other < _BARE))
+    is_hairline &= (mean >= _HAIRLINE_MEAN) & (other < _BARE)
+    is_found = (both_see & (crack > _FOUND_RATIO * other)) | is_hairline
     is_possible = (other - crack < _MOST_DOUBT) & (likely_px >= _POSSIBLE_LIKELY_PX)
     is_possible |= sureness >= 1
-    is_possible &= is_seen | (span_cells >= _POSSIBLE_CELLS)
+    is_possible &= is_seen | ((span_cells >= _POSSIBLE_CELLS) & (mean + crack >= _POSSIBLE_MEAN))
     return is_found, is_possible & ~is_found
 
 
 def _is_vetoed(crack: np.ndarray, other: np.ndarray) -> np.ndarray:
     return (other >= _VETO_OTHER * 255) & (crack < _VETO_CRACK * 255)
+
+
+def _is_unseen(crack: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return crack < np.maximum(_SEEN_WIDE * 255, _WIDE_RATIO * other)
+
+
+def _is_contested(crack: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return other - crack > _CONTESTED * 255
+
+
+def _is_contested_all_round(rows: np.ndarray, columns: np.ndarray, scene: Scene) -> np.ndarray:
+    down, right = np.array([[-1, -1, 1, 1], [-1, 1, -1, 1]])[..., None]
+    return _is_contested(*scene.at((rows + down).clip(0), (columns + right).clip(0))).all(axis=0)
 
 
 def _cleared(

@@ -151,7 +151,9 @@ class Segmenter:
         spans_px = regions.regions.spans_px()
         if scene and category.is_crack:
             crack, other = (total / 255 / areas_px for total in context)
-            tiers = guidance.tiers(sureness, sums / 255, spans_px / scene.cell_px, crack, other)
+            tiers = guidance.tiers(
+                sureness, sums / 255, spans_px / scene.cell_px, crack, other, sums / 255 / areas_px
+            )
         is_long = spans_px >= spec.min_span_px
         return Detections(*(regions.only(tier & is_long) for tier in tiers))
 

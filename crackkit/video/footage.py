@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crackkit.errors import CrackkitError
+from crackkit.io.names import some_of
 from crackkit.video.chainages import ChainageTable
 from crackkit.video.decoding import VideoFacts, read_facts
 from crackkit.video.frames import Frame
@@ -80,7 +81,7 @@ def read_footage(paths: Mapping[str, Path], options: VideoOptions) -> Footage:
 
     listed = of_photos.keys() | of_videos.keys()
     if table and (rowless := [name for name in (*photos, *footage.videos) if name not in listed]):
-        footage.notes.append(f"{table.path.name} has no row for {_some(rowless)}.")
+        footage.notes.append(f"{table.path.name} has no row for {some_of(rowless)}.")
     if given:
         _check_clocks(footage, photos, *given, offset_s)
     return footage
@@ -95,7 +96,7 @@ def _check_clocks(
     videos = footage.videos.values()
     if len(off_track) < len(photos) or any(video.route.track is track for video in videos):
         if off_track:
-            footage.notes.append(f"{gpx.name} has no position at the time of {_some(off_track)}.")
+            footage.notes.append(f"{gpx.name} has no position at the time of {some_of(off_track)}.")
         return
     clocks = (video.facts.started for video in videos)
     starts = [*times.values(), *(clock.timestamp() if clock else None for clock in clocks)]
@@ -106,7 +107,3 @@ def _check_clocks(
             f"{gpx.name} cannot place footage that does not say when it was taken. For a video, "
             "give --gpx-offset-s: how far into the track it starts. For photos, use --chainages."
         )
-
-
-def _some(names: list[str]) -> str:
-    return names[0] + f" and {len(names) - 1:,} more" * (len(names) > 1)

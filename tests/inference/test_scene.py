@@ -9,6 +9,7 @@ from pytest import approx
 
 import crackkit
 from crackkit.inference import windows
+from crackkit.inference.guidance import where_seen
 from crackkit.inference.scene import Scene, SceneNetwork, SceneSpec
 from crackkit.inference.scene_regions import area_defects
 from crackkit.inference.segmenter import Model, Segmenter
@@ -74,6 +75,27 @@ def test_a_sure_line_along_a_joint_is_found_or_at_least_possible(crack, is_found
     own = SEGMENTER.detections(SEGMENTER.score(photo((CRACK, 40, 44, 20, 200))), scene)["crack"]
     tier = own.found if is_found else own.possible
     assert [20, 40, 180, 4] in tier.regions.boxes_xywh().tolist()
+
+
+def test_a_joint_that_a_crack_runs_into_is_judged_by_itself():
+    scene = scene_of(crack=(30, slice(None), slice(None)), clutter=(250, slice(None), np.s_[48:56]))
+    scene.planes["crack"][8:13, :47] = 255
+    rgb = photo((CRACK, 40, 44, 20, 200), (CRACK, 0, 280, 200, 216))
+    own = SEGMENTER.detections(SEGMENTER.score(rgb), scene)["crack"]
+    assert own.found.regions.boxes_xywh().tolist() == [[20, 40, 172, 4]]
+    assert [193, 0, 23, 280] in own.possible.regions.boxes_xywh().tolist()
+
+
+@pytest.mark.parametrize(("red", "expected"), [(40, (1, 0)), (100, (0, 1)), (120, (0, 0))])
+def test_an_unseen_mark_of_low_scores_is_grain_however_large(red, expected):
+    rgb = photo(((red, 180, 180), 40, 100, 20, 400), (UNSEEN, 60, 62, 20, 100))
+    assert tuple(map(len, tiers(rgb))) == expected
+
+
+def test_a_reduced_copy_fills_no_joint_that_looks_a_little_like_a_crack():
+    wide, whole = np.full((70, 105), 255, np.uint8), (slice(None), slice(None))
+    assert where_seen(wide, 4, scene_of(crack=(100, *whole))).all()
+    assert not where_seen(wide, 4, scene_of(crack=(100, *whole), clutter=(150, *whole))).any()
 
 
 def test_a_hairline_that_the_scene_does_not_show_needs_more_evidence():
