@@ -1,6 +1,7 @@
 """Models that label each pixel."""
 
 import itertools
+import logging
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
@@ -64,8 +65,16 @@ class DenseTask(Task):
         }
 
     def prepare(self, model: Any, cfg: CfgNode) -> None:
-        if cfg.DATASETS.TEST:
-            self.complete(model, cfg)  # fail now, not at the first validation
+        if cfg.DATASETS.TEST and cfg.MODEL.DENSE.SCENE:
+            self.complete(model, cfg)
+            if names := [
+                n for n in model.scene_network.spec.area_names if n in cfg.MODEL.CLASS_NAMES
+            ]:
+                logging.getLogger(__name__).warning(
+                    "This model's %s will replace the scene network's, which may be better. "
+                    "Compare the export with the shipped model by `crackkit score`.",
+                    ", ".join(names),
+                )
         if cfg.INPUT.CROP_PX % model.spec.stride_px:
             raise CrackkitError(
                 f"INPUT.CROP_PX is {cfg.INPUT.CROP_PX}; use a multiple of {model.spec.stride_px}."
