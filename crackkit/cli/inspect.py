@@ -1,4 +1,4 @@
-"""Find and measure the cracks in photos and videos."""
+"""Find and measure the cracks in photos. Videos are read too."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

@@ -56,7 +56,8 @@ def in_parts(pairing: Pairing, earlier: Visit, later: Visit, reader: PhotoReader
 
     def registered(part: Pairing) -> Pairing:
         then, now = reader.read(part, windows_of(part, _SEARCH_PX))
-        found = register(*(extract_features(own.grey, own.has_data) for own in (now, then)))
+        later, earlier = (extract_features(own.grey, own.has_data) for own in (now, then))
+        found = register(later, earlier)
         if not isinstance(found, Registration):
             return part
         shapes = rough.first_shape, rough.second_shape

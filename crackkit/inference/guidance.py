@@ -132,7 +132,8 @@ def _is_contested(crack: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def _is_contested_all_round(rows: np.ndarray, columns: np.ndarray, scene: Scene) -> np.ndarray:
     down, right = np.array([[-1, -1, 1, 1], [-1, 1, -1, 1]])[..., None]
-    return _is_contested(*scene.at((rows + down).clip(0), (columns + right).clip(0))).all(axis=0)
+    corners = scene.at((rows + down).clip(0), (columns + right).clip(0))
+    return np.logical_and.reduce(_is_contested(*corners))
 
 
 def _cleared(

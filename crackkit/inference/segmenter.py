@@ -108,15 +108,9 @@ class Segmenter:
         return self.completed(by_class, scene)
 
     def regions(self, scores: np.ndarray, scene: Scene | None) -> list[Regions]:
-        """Each class's regions, before they are judged. Short gaps are closed in cracks only.
-
-        A pixel goes to the best crack class and the best other one, as a crack may cross a spall.
-        """
-        are_cracks, by_class = np.array([category.is_crack for category in self.categories]), []
-        kinds = (np.flatnonzero(are_cracks == kind) for kind in (False, True))
-        bests = [ids[scores[ids].argmax(axis=0)] if len(ids) > 1 else None for ids in kinds]
+        """Each class's regions, before they are judged. Short gaps are closed in cracks only."""
+        best, by_class = scores.argmax(axis=0) if len(scores) > 1 else None, []
         for k, (category, class_scores) in enumerate(zip(self.categories, scores, strict=True)):
-            best = bests[category.is_crack]
             own = class_scores if best is None else class_scores * (best == k)
             if scene and category.is_crack:
                 by_class.append(guidance.marked(own, self._level, category.gap_px, scene))

@@ -15,6 +15,7 @@ from crackkit.modeling.heads.dense_head import class_logits
 from crackkit.structures.category import is_crack
 
 KEPT_PREFIX = "kept_cracks."  # of its weights' names in a `DenseSegmenter`
+_ABSENT_LOGIT = -8.0
 
 
 def is_one_crack_class(class_names: Sequence[str]) -> bool:
@@ -29,6 +30,7 @@ class KeptCracks(nn.Module):
         super().__init__()
         names, own = cfg.MODEL.CLASS_NAMES, cfg.clone()
         self._class_id = [is_crack(name) for name in names].index(True)
+        self._threshold = cfg.MODEL.DENSE.THRESHOLD
         own.defrost()
         own.MODEL.CLASS_NAMES = (names[self._class_id],)
         self.backbone = build_backbone(own)
@@ -45,7 +47,12 @@ class KeptCracks(nn.Module):
         return super().train(False)
 
     def forward(self, images: Tensor, logits: Tensor) -> Tensor:
-        """The (N, classes, H, W) `logits` of normalised `images`, with its own for the cracks."""
-        planes = list(torch.split(logits, 1, dim=1))
-        planes[self._class_id] = class_logits(self.head, self.backbone(images))
+        """The (N, classes, H, W) `logits` of normalised `images`, with its own for the cracks.
+
+        A pixel goes to its best class, so where it marks a crack, the others give way.
+        """
+        cracks = class_logits(self.head, self.backbone(images))
+        others = logits.masked_fill(cracks.sigmoid() > self._threshold, _ABSENT_LOGIT)
+        planes = list(torch.split(others, 1, dim=1))
+        planes[self._class_id] = cracks
         return torch.cat(planes, dim=1)

@@ -5,7 +5,6 @@ import math
 import shutil
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 import torch
 
@@ -20,10 +19,9 @@ from crackkit.engine.replay import wants_replay
 from crackkit.engine.teaching import turned_logits
 from crackkit.engine.trainer import Trainer
 from crackkit.inference.runtime import load_exported
-from crackkit.inference.segmenter import Segmenter
 from crackkit.modeling.losses import DenseLosses
 from crackkit.weights import SHIPPED_MODEL
-from tests.builders import CONFIG, bar, photo_of, spec
+from tests.builders import CONFIG, bar, photo_of
 
 SHIPPED = "crackkit://cracknet.safetensors"
 STATISTIC = "backbone.bn1.running_mean"
@@ -83,10 +81,14 @@ def test_added_classes_leave_the_cracks_as_they_were_through_further_rounds(quic
         assert torch.equal(logits[names.index("crack")], before)
 
 
-def test_a_crack_keeps_its_pixels_inside_a_surer_area_defect():
-    scores = np.stack([bar() * 150, np.full(bar().shape, 250)]).astype(np.uint8)
-    labels = Segmenter(None, spec(class_names=("crack", "spalling"))).findings(scores).labels
-    assert np.array_equal(labels, 2 - bar())
+def test_a_crack_keeps_its_pixels_inside_a_surer_added_class():
+    settings = ["MODEL.CLASS_NAMES", "['crack', 'spalling']", "MODEL.DENSE.KEEP_CRACKS", "True"]
+    kept = Trainer.build_model(load_config(CONFIG, settings)).kept_cracks
+    images, others = torch.zeros(1, 3, 32, 32), torch.full((1, 2, 32, 32), 9.0)
+    for crack_logit, winner in ((0.5, 0), (-0.5, 1)):
+        kept.head.predictor.weight.zero_()
+        kept.head.predictor.bias.fill_(crack_logit)
+        assert (kept(images, others).argmax(dim=1) == winner).all()
 
 
 def test_a_fine_tuned_model_keeps_the_scene_network(tmp_path):
