@@ -102,9 +102,11 @@ class Process(Executor):
         # Unlike multiprocessing, loky does not run the user's script again in each process.
         from loky import ProcessPoolExecutor
 
-        one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        settings = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        # Or loky takes a network's buffers for a leak, and starts a process without the model.
+        settings["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
         self._pool = ProcessPoolExecutor(
-            1, initializer=_tie_to_parent, initargs=(os.getpid(),), env=one_thread
+            1, initializer=_tie_to_parent, initargs=(os.getpid(),), env=settings
         )
         self._work, self._is_broken = work, False
         self._loaded = self._pool.submit(_load, reload)

@@ -124,6 +124,13 @@ def test_a_crack_that_only_the_scene_shows_is_possible():
     assert box == approx([20, 40, 180, 4], abs=1)
 
 
+def test_a_crack_that_the_scene_shows_unevenly_is_possible_too():
+    scene = scene_of(crack=(170, 30, np.s_[20:50]))
+    scene.planes["crack"][30, 20:50:4] = 240
+    own = SEGMENTER.detections(SEGMENTER.score(photo()), scene)["crack"]
+    assert own.possible.regions.boxes_xywh()[:, 2] == approx([120], abs=2)
+
+
 @pytest.mark.parametrize(("colour", "area_px"), [(CRACK, 60 * 420), (UNSEEN, 0)])
 def test_a_reduced_copy_fills_only_what_the_scene_takes_for_a_crack(colour, area_px):
     def blind_up_close(rgb):

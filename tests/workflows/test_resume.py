@@ -179,6 +179,22 @@ def test_helper_processes_share_the_work(tmp_path, monkeypatch, helper_crashes):
     assert (tmp_path / "sign").exists()
 
 
+def test_a_helper_process_may_grow_by_a_networks_buffers():
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    held = []
+
+    def work(job):
+        held.append(b"1" * 400_000_000 * (job.name == "grow"))
+        time.sleep(1.1 * (job.name == "grow"))  # loky looks once a second
+        return Outcome(len(held))
+
+    helper = executors.Process(lambda: work, work)
+    jobs = [Job(name, ()) for name in ("first", "grow", "last")]
+    counts = [helper.submit(job).result().result for job in jobs]
+    helper.close()
+    assert counts == [1, 2, 3]
+
+
 def test_a_script_needs_no_main_guard(tmp_path):
     for k in range(100):
         save(tmp_path / f"in/{k}.png", bar())
