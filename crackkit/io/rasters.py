@@ -87,7 +87,7 @@ def _confined() -> Any:
         GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR",
         GDAL_PAM_ENABLED=False,
         VRT_NUM_THREADS=1,
-        GDAL_ERROR_ON_LIBJPEG_WARNING=True,
+        GDAL_ERROR_ON_LIBJPEG_WARNING=False,  # `check_jpegs` tells damage from a lost end marker
     )
 
 

@@ -1,6 +1,5 @@
 """The files beside a picture that place it on a map, or say where it has no data."""
 
-import codecs
 import math
 import os
 from contextlib import suppress
@@ -83,9 +82,10 @@ def _six_numbers(path: Path, words: list[str]) -> list[float]:
 
 def _text(path: Path) -> str:
     """Names in it may be in any code page, and do not matter."""
+    from charset_normalizer import from_path
+
     try:
-        content = path.read_bytes()
+        found = from_path(path, cp_isolation=["utf_8", "utf_16", "latin_1"], threshold=10)
     except OSError as error:
         raise unreadable(path, error) from error
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    return str(found.best() or "")

@@ -79,6 +79,15 @@ def test_a_world_file_gives_the_scale(tmp_path, name, world, encoding):
     assert crack.length_mm == approx(200, 0.001)
 
 
+@pytest.mark.parametrize("encoding", ["shift_jis", "gbk", "utf-8", "utf-16"])
+def test_a_coordinate_system_may_be_named_in_any_code_page(tmp_path, encoding):
+    (tmp_path / "a.tfw").write_text(WORLD)
+    (tmp_path / "a.prj").write_text(UTM.to_wkt().replace("UTM zone", "平面直角", 1), encoding)
+    photo = save(tmp_path / "a.tif", photo_of(bar()))
+    (crack,) = crackkit.inspect(photo, tmp_path / "out", model=DARKNESS_MODEL).defects
+    assert crack.length_mm == approx(200, 0.001)
+
+
 @pytest.mark.parametrize(("name", "text"), [("a.tfw", "1 0 0 -1 5"), ("a.prj", "Projection UTM")])
 def test_a_broken_sidecar_is_named(tmp_path, name, text):
     (tmp_path / "a.tfw").write_text(WORLD)
@@ -171,6 +180,18 @@ def test_a_half_lost_jpeg_is_an_error_on_a_map_too(tmp_path):
     for path in (tile, vrt(tmp_path / "a.vrt", {"a.jpg": 0})):
         survey = crackkit.inspect(path, tmp_path / "out", model=DARKNESS_MODEL, overwrite=True)
         assert "a.jpg cannot be read (it is damaged" in survey.images[0].error
+
+
+def test_a_jpeg_on_a_map_may_lack_its_end_marker(tmp_path):
+    content = save(tile := tmp_path / "a.jpg", photo_of(bar())).read_bytes()
+    (tmp_path / "a.jgw").write_text(WORLD)
+    (tmp_path / "a.prj").write_text(UTM.to_wkt())
+    tile.write_bytes(content[:-2])
+    (crack,) = crackkit.inspect(tile, tmp_path / "out", model=DARKNESS_MODEL).defects
+    assert crack.length_mm == approx(200, 0.01)
+    tile.write_bytes(content[:-40])
+    survey = crackkit.inspect(tile, tmp_path / "cut", model=DARKNESS_MODEL)
+    assert "a.jpg cannot be read (it is damaged" in survey.images[0].error
 
 
 @pytest.fixture
