@@ -53,7 +53,7 @@ def find_inputs(paths: Paths, suffixes: Collection[str]) -> dict[str, Path]:
             found.setdefault(os.path.abspath(path), (name, long_path(path)))
     for tile in [tile for _, path in found.values() if is_vrt(path) for tile in tiles_of(path)]:
         found.pop(str(tile), None)
-    search.drop_twins(found)
+    search.drop_twins(found, but=suffixes)
     search.warn()
     if not found:
         raise CrackkitError(
@@ -114,12 +114,12 @@ class _Search:
                 continue
             yield from self.walk(path, above | {real}) if long_path(path).is_dir() else [path]
 
-    def drop_twins(self, found: dict[str, tuple[str, Path]]) -> None:
+    def drop_twins(self, found: dict[str, tuple[str, Path]], but: Collection[str]) -> None:
         """A camera set to RAW+JPEG saves each photo twice."""
         parts = {whole: os.path.splitext(whole.lower()) for whole in found}
         read = {stem for stem, suffix in parts.values() if suffix in IMAGE_SUFFIXES}
         for whole, (stem, suffix) in parts.items():
-            if suffix in REFUSAL_BY_SUFFIX and stem in read:
+            if suffix in REFUSAL_BY_SUFFIX and suffix not in but and stem in read:
                 self._twins.append(found.pop(whole)[1])
 
     def warn(self) -> None:

@@ -38,6 +38,9 @@ from crackkit.io.read import IMAGE_SUFFIXES
 from crackkit.io.unread import REFUSAL_BY_SUFFIX
 from crackkit.store.run_file import RUN_FILE, own_names
 
+# Beside a photo of the same name, such a file is more likely its mask than its copy.
+_UNREAD_MASK_SUFFIXES = {".gif", ".pbm", ".pcx", ".pgm", ".pnm", ".ppm", ".tga"}
+
 
 def find_labels(source: Path, reading: Reading, out: Path | None = None) -> LabelSet:
     """List a source's images, without reading any photo.
@@ -135,7 +138,7 @@ def _findings(folder: Path, reading: Reading) -> LabelSet:
 
 
 def _files(source: Path, out: Path | None) -> Files:
-    files = find_inputs(source, MEASURED_SUFFIXES | OTHER_LABEL_SUFFIXES)
+    files = find_inputs(source, MEASURED_SUFFIXES | OTHER_LABEL_SUFFIXES | _UNREAD_MASK_SUFFIXES)
     if out is None or not out.exists() or source.resolve().is_relative_to(out.resolve()):
         return files
     if not out.resolve().is_relative_to(source.resolve()):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import reduce
+from itertools import takewhile
 from pathlib import Path
 
 import cv2
@@ -47,28 +48,29 @@ def read_mask_image(
 
 
 def require_named_values(paths: Iterable[Path], classes: Mapping[str, str] | None) -> None:
-    """Refuse classes that would make every mask sound, though the masks hold something.
+    """Refuse a class whose value is likely mistyped, since its defects would be passed over.
 
     Args:
-        paths: The masks. They are read only until one shows a named class.
+        paths: The masks. They are read only until each class has shown.
         classes: Each category's value in them: a grey level, or `#rrggbb`.
 
     Raises:
-        CrackkitError: If no mask holds a named value, and some hold another.
+        CrackkitError: If no mask holds some class's value, and one holds a value that none names.
     """
-    held: dict[str, Path] = {}
-    for path in paths if classes else ():
+    absent, held = dict(classes or {}), dict[str, Path]()
+    for path in takewhile(lambda _: absent, paths):
         with suppress(CrackkitError):  # a broken mask gets its own error later
             drawing, unnamed = _read(path, classes, "")
-            if drawing.instances:
-                return
+            for instance in drawing.instances:
+                absent.pop(instance.category, None)
             held = dict.fromkeys(unnamed, path) | held
-    if classes and held:
+    if absent and held:
         value, path = min(held.items())
         raise CrackkitError(
-            f"No mask holds {' or '.join(classes.values())}, but they do hold "
+            f"No mask holds {' or '.join(absent.values())}, but they do hold "
             f"{', '.join(sorted(held)[:_MOST_CLASSES])}, as {path} does. Name the right value, "
-            f"for example: --mask-class '{next(iter(classes))}={value}'"
+            f"for example: --mask-class '{next(iter(absent))}={value}'. If these masks have no "
+            f"{' or '.join(absent)}, leave that class out."
         )
 
 

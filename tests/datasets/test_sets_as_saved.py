@@ -76,8 +76,9 @@ def test_a_note_among_masks_is_no_yolo_file(tmp_path):
     assert crackkit.measure_masks(tmp_path / "in/masks", tmp_path / "measured").failed == []
 
 
-def test_a_mask_that_cannot_be_read_is_named(tmp_path):
-    save(photos(tmp_path / "in", ["images/a"]) / "masks/a.gif", MASK)
+@pytest.mark.parametrize(("photo", "mask"), [("images/a", "masks/a.gif"), ("a", "a.gif")])
+def test_a_mask_that_cannot_be_read_is_named(tmp_path, photo, mask):
+    save(photos(tmp_path / "in", [photo]) / mask, MASK)
     with pytest.raises(CrackkitError, match=r"a\.gif .* Save it as PNG"):
         crackkit.convert(tmp_path / "in", tmp_path / "out", reading=KEEP)
 
@@ -148,6 +149,19 @@ def test_a_mask_class_that_never_occurs_is_refused(tmp_path):
         crackkit.convert(source, tmp_path / "out", reading=Reading(mask_classes=classes))
     empty = crackkit.measure_masks(source / "masks/a.png", tmp_path / "out", mask_classes=classes)
     assert (empty.defects, empty.failed) == ([], [])
+
+
+def test_one_mistyped_mask_class_among_several_is_refused(tmp_path):
+    masks = mask_folder(tmp_path / "in", "ab", [MASK * np.uint8(k) for k in (255, 128)]) / "masks"
+    classes = {"crack": "255", "spalling": "182"}
+    with pytest.raises(CrackkitError, match=r"No mask holds 182, .* 'spalling=128'"):
+        crackkit.measure_masks(masks, tmp_path / "out", mask_classes=classes)
+    # A class may be absent if every value has a name, and a value nameless if every class shows.
+    for k, right in enumerate([{"spalling": "128", "rust": "7"}, {}]):
+        survey = crackkit.measure_masks(
+            masks, tmp_path / f"{k}", mask_classes={"crack": "255"} | right
+        )
+        assert [d.category for d in survey.defects] == ["crack", "spalling"][: 2 - k]
 
 
 @pytest.mark.parametrize(
