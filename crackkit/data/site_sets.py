@@ -25,6 +25,7 @@ from crackkit.datasets.synthetic.sites import (
     cracked_facade,
     cracked_masonry,
     cracked_road,
+    rare_crack_scene,
     site_scene,
 )
 from crackkit.formats.coco import write_coco
@@ -45,7 +46,7 @@ def prepare_site_sets(
 
     Args:
         open_dir: Holds the open sets, as datasets/README.md lays them out.
-        out_dir: Gets four COCO files, and the pictures that are made for them.
+        out_dir: Gets five COCO files, and the pictures that are made for them.
         segmenter: The model that is to be improved. It finds the false alarms and hairlines.
         scene_count: How many scenes to generate.
     """
@@ -68,6 +69,7 @@ def prepare_site_sets(
         "hairlines": iter(hairlines),
         "roads": saved(out_dir / "roads", _lanes(roads)),
         "sites": saved(out_dir / "sites", itertools.islice(scenes, scene_count)),
+        "rare_cracks": saved(out_dir / "rare_cracks", _rare(facades, tiles, scene_count // 5)),
     }
     for name, labelled in sets.items():
         write_coco(out_dir / f"{name}_train.json", labelled, ["crack"])
@@ -136,6 +138,15 @@ def _scenes(
             elif kind < 0.77:
                 surface = _square(rng, read_photo(tiles[rng.integers(len(tiles))]), 1, 1)
             rgb, mask = site_scene(rng, _square(rng, facade, 0.6, 2), surface, decal)
+        yield rgb, mask.view(np.uint8)
+
+
+def _rare(facades: list[Path], tiles: list[Path], count: int) -> Pictures:
+    rng, read = np.random.default_rng(1), cache(read_photo)
+    for _ in range(count):
+        street = _square(rng, read(facades[rng.integers(len(facades))]), 0.6, 2)
+        surface = _square(rng, read_photo(tiles[rng.integers(len(tiles))]), 1, 1)
+        rgb, mask = rare_crack_scene(rng, street, surface)
         yield rgb, mask.view(np.uint8)
 
 

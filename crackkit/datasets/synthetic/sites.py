@@ -64,6 +64,22 @@ def site_scene(
     return photographed(rng, scene), mask
 
 
+def rare_crack_scene(
+    rng: Generator, street: np.ndarray, surface: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `site_scene`, with a crack of a kind that no open set has: pale, smooth or very wide."""
+    scene, kind = surface.astype(np.float32), rng.random()
+    if kind < 0.45:
+        scene *= min(rng.uniform(0.5, 1) * _PALEST_FOR_LIGHT_CRACK / scene.mean(), 1)
+        scene, mask = add_light_crack(rng, scene, log_uniform(rng, 2, 24))
+    elif kind < 0.8:
+        scene, mask = add_smooth_crack(rng, scene, log_uniform(rng, 1.5, 40))
+    else:
+        scene, mask = add_crack(rng, scene, log_uniform(rng, 20, 80))
+    scene, mask = cluttered(rng, scene, mask, street)
+    return photographed(rng, scene), mask
+
+
 def cracked_facade(
     rng: Generator, facade: np.ndarray, decal: Decal | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
