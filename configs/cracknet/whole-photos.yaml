@@ -7,6 +7,7 @@ MODEL:
   DENSE:
     FALSE_ALARM_WEIGHT: 0.02
     TEACHER_TURNS: true
+    HALF_SIZE_SHARE: 0.35
     SCENE: crackkit://cracknet.onnx
 DATASETS:
   TRAIN:

@@ -78,6 +78,7 @@ def _add_dense_keys(cfg: CfgNode) -> None:
     dense.RESIZE_PX = 0  # look at the whole photo, resized to this square; 0: tiles at native size
     dense.TILE_PX = 2048  # the most of a photo that one pass answers for
     dense.MARGIN_PX = 64  # context round each tile, seen but not kept
+    dense.HALF_SIZE_SHARE = 0.0  # of a pixel's score that comes from the tile at half its size
     dense.THRESHOLD = 0.55  # a pixel scoring above this is part of a defect
     dense.GAP_PX = 0  # regions of a crack that are this near are joined
     dense.PEAK_THRESHOLD = 0.97  # a pixel scoring this much is sure

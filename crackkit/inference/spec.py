@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 METADATA_KEY = "crackkit"
-FORMAT_VERSION = 4  # earlier versions lack fields that have defaults, and a scene network
+FORMAT_VERSION = 5  # earlier versions lack fields that have defaults, and a scene network
 # A further output of the graph, which is the bytes of a scene network's own ONNX file.
 SCENE_OUTPUT = "scene_network"
 
@@ -29,6 +29,7 @@ class SegmenterSpec:
     min_sure_px: int = 1
     sure_excess: int = 0
     gap_px: int = 0
+    half_size_share: float = 0
 
     def coarse_factors_of(self, shape: tuple[int, ...]) -> list[int]:
         """Those that leave enough of an image of this shape to look at."""

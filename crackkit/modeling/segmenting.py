@@ -28,4 +28,5 @@ def spec_of(cfg: CfgNode, backbone: Backbone, class_count: int) -> SegmenterSpec
         min_sure_px=dense.MIN_SURE_PX,
         sure_excess=dense.SURE_EXCESS,
         gap_px=dense.GAP_PX,
+        half_size_share=dense.HALF_SIZE_SHARE,
     )

@@ -21,6 +21,28 @@ def test_tiles_leave_no_seams():
     assert np.array_equal(Segmenter(looks_around, spec()).score(rgb), looks_around(rgb))
 
 
+@pytest.mark.parametrize(
+    ("at_full_size", "at_half_size", "blend"),
+    [(200, 200, 200), (230, 128, 192), (128, 230, 192), (250, 0, 172), (160, 0, 71)],
+)
+def test_two_sizes_are_blended_by_their_odds_and_a_sure_hairline_outlasts_the_copys_doubt(
+    at_full_size, at_half_size, blend
+):
+    def by_size(rgb):
+        return np.full((1, *rgb.shape[:2]), at_full_size if len(rgb) > 32 else at_half_size, "B")
+
+    scores = Segmenter(by_size, spec(half_size_share=0.5)).score(np.zeros((60, 50, 3), "B"))
+    assert scores == pytest.approx(np.full((1, 60, 50), blend), abs=3)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (131, 257), (208, 304)])
+def test_the_half_size_copy_lines_up_with_its_tile(shape):
+    for places in np.indices(shape):
+        stripes = places // 6 % 2 == 0
+        found = Segmenter(darkness, spec(half_size_share=1))(photo_of(stripes))
+        assert np.array_equal(found, stripes)
+
+
 def test_wide_cracks_are_filled_from_a_reduced_copy_and_thin_ones_not_fattened():
     def blind_to_wide(rgb):
         dark = darkness(rgb)[0]
@@ -91,7 +113,7 @@ def test_the_spec_round_trips_and_refuses_a_later_format():
     text = spec(coarse_factors=(4, 16)).to_json()
     assert SegmenterSpec.from_json(text) == spec(coarse_factors=(4, 16))
     with pytest.raises(ValueError, match="newer crackkit"):
-        SegmenterSpec.from_json(text.replace('"format_version": 4', '"format_version": 5'))
+        SegmenterSpec.from_json(text.replace('"format_version": 5', '"format_version": 6'))
 
 
 def test_specs_of_formats_1_to_3_are_read():

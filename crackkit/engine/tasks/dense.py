@@ -50,6 +50,7 @@ class DenseTask(Task):
             "MODEL.DOUBLE_UNET.WIDTH must be a multiple of 4": unet.WIDTH > 0 == unet.WIDTH % 4,
             "MODEL.DENSE.THRESHOLD must be between 0 and 1": 0 < dense.THRESHOLD < 1,
             "MODEL.DENSE.PEAK_THRESHOLD must be from 0 to below 1": 0 <= dense.PEAK_THRESHOLD < 1,
+            "MODEL.DENSE.HALF_SIZE_SHARE must be from 0 to 1": 0 <= dense.HALF_SIZE_SHARE <= 1,
             "MODEL.DENSE.TEACHER_SHARE must be from 0 to 1": 0 <= dense.TEACHER_SHARE <= 1,
             "DATASETS.UNTAUGHT needs SOLVER.CUDA_GRAPH False": not (
                 cfg.DATASETS.UNTAUGHT and cfg.SOLVER.CUDA_GRAPH
