@@ -8,6 +8,10 @@ TOOLS := .envs/tools
 override PHOTOS := $(value PHOTOS)
 export PHOTOS
 
+CHECK_PYTHON = $(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
+	"crackkit needs Python 3.11 or later, and %s is %d.%d. " % (sys.executable, sys.version_info[0], sys.version_info[1]) \
+	+ "Name a newer one, as in: make $(MAKECMDGOALS) PYTHON=python3.12")'
+
 .PHONY: demo test lint train-env browser
 
 # Inspect generated samples, or your own photos with PHOTOS=folder.
@@ -37,8 +41,10 @@ browser: train-env
 			&& apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium; } \
 		|| $(TRAIN)/bin/playwright install --only-shell chromium
 
+# Without --clear, venv keeps the links to the Python of an earlier try.
 $(LIGHT)/.ready: pyproject.toml
-	$(PYTHON) -m venv $(LIGHT)
+	@$(CHECK_PYTHON)
+	$(PYTHON) -m venv --clear $(LIGHT)
 	$(LIGHT)/bin/python -m pip install --quiet --editable .
 	touch $@
 
