@@ -1,8 +1,10 @@
 """Running an exported model with OpenVINO."""
 
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +14,7 @@ import openvino
 
 from crackkit.cores import core_count
 from crackkit.errors import CrackkitError
+from crackkit.inference.graph_edits import detach_last_shuffle, drop_repeated_rounding, shuffled
 from crackkit.inference.model_file import ModelFile
 from crackkit.inference.scene import SCENE_METADATA_KEY, SceneNetwork, SceneSpec
 from crackkit.inference.segmenter import Model, Network, Segmenter
@@ -19,7 +22,14 @@ from crackkit.inference.spec import METADATA_KEY, SCENE_OUTPUT, SegmenterSpec
 
 Spec = TypeVar("Spec")
 
-TILES_AT_ONCE = min(core_count(), 4)  # each takes about 300 MB
+_MOST_TILES_AT_ONCE = 16  # each of CrackNet's takes about 110 MB
+_MOST_SCENES_AT_ONCE = 4
+_CACHED_MODELS = 16
+
+
+def tiles_at_once() -> int:
+    """How many tiles go through a network side by side."""
+    return min(core_count(), _MOST_TILES_AT_ONCE)
 
 
 @cache
@@ -27,7 +37,9 @@ def _core() -> openvino.Core:
     """One for the process. Each core installs a signal stack, and puts the earlier one back when
     it is freed. If that one was freed first, the next signal kills the process.
     """
-    return openvino.Core()
+    core = openvino.Core()
+    core.set_property({"ENABLE_MMAP": False})  # another process may be writing a cached model
+    return core
 
 
 def load_exported(path: Path) -> Model:
@@ -50,7 +62,7 @@ def _compile_scene(file: ModelFile) -> SceneNetwork:
     """It is compiled while the first photo is being read."""
     graph, spec = read_graph(file, SCENE_METADATA_KEY, SceneSpec.from_json)
     pool = ThreadPoolExecutor(1)
-    network = pool.submit(compiled, graph)
+    network = pool.submit(compiled, graph, min(core_count(), _MOST_SCENES_AT_ONCE))
     pool.shutdown(wait=False)
     return SceneNetwork(lambda rgb: network.result()(rgb), spec)
 
@@ -77,30 +89,54 @@ def read_graph(
         raise CrackkitError(f"The model {file.name} cannot be read: {error}") from error
 
 
-def compiled(graph: openvino.Model) -> Network:
+def compiled(graph: openvino.Model, at_once: int | None = None) -> Network:
     """A graph as a function of one input, without the batch axis, that runs on the CPU.
 
     Call the first one once before sharing it. OpenVINO's bindings set themselves up on first use,
     and deadlock if two threads get there at once: one holds a static's guard, the other the GIL.
+
+    Args:
+        graph: It is changed in place.
+        at_once: How many calls can run side by side; by default, `tiles_at_once`.
     """
     # Cores work faster on separate tiles than all on one.
     settings = {
-        "NUM_STREAMS": TILES_AT_ONCE,
+        "NUM_STREAMS": at_once or tiles_at_once(),
         "INFERENCE_NUM_THREADS": core_count(),
         "ENABLE_CPU_PINNING": False,
         # Some CPUs default to 16 bits, which would give other masks than the rest do.
         "INFERENCE_PRECISION_HINT": "f32",
     }
-    model, per_thread = _core().compile_model(graph, "CPU", settings), threading.local()
+    if _core().get_property("CPU", "DEVICE_ARCHITECTURE") == "arm64":
+        # There, most 8-bit convolutions have no kernel. Some would then go from 16 bits to 32,
+        # which only the slow reference code can. So all compute in 32 bits, and round as elsewhere.
+        settings["LP_TRANSFORMS_MODE"] = False
+    drop_repeated_rounding(graph)
+    cell_px = detach_last_shuffle(graph)
+    model, per_thread = _compile_or_recall(graph, settings), threading.local()
 
     def network(rgb: np.ndarray) -> Any:
         if not hasattr(per_thread, "request"):
             per_thread.request = model.create_infer_request()
         outputs = per_thread.request.infer(rgb[None], share_inputs=True)
         first, *others = (batch[0] for batch in outputs.to_tuple())
+        first = shuffled(first, cell_px)
         return (first, *others) if others else first
 
     return network
+
+
+def _compile_or_recall(graph: openvino.Model, settings: dict[str, Any]) -> openvino.CompiledModel:
+    """Compiling takes longer than a photo does, so the latest results are kept on disk."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "crackkit")
+    with suppress(OSError):
+        for old in sorted(folder.glob("*.blob"), key=os.path.getmtime)[:-_CACHED_MODELS]:
+            old.chmod(0o600)  # or Windows would not delete it
+            old.unlink()
+    try:
+        return _core().compile_model(graph, "CPU", settings | {"CACHE_DIR": str(folder)})
+    except RuntimeError:  # the folder cannot be written
+        return _core().compile_model(graph, "CPU", settings)
 
 
 def _detached_scene(graph: openvino.Model, name: str) -> ModelFile | None:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
-from crackkit.inference.runtime import TILES_AT_ONCE
+from crackkit.inference.runtime import tiles_at_once
 
 
 def map_tiles(function: Callable[[Any], Any], tiles: Iterable[Any]) -> Iterable[Any]:
@@ -17,4 +17,4 @@ def map_tiles(function: Callable[[Any], Any], tiles: Iterable[Any]) -> Iterable[
 @cache
 def _pool(process_id: int) -> ThreadPoolExecutor:
     """One for each process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(TILES_AT_ONCE)
+    return ThreadPoolExecutor(tiles_at_once())
