@@ -1,5 +1,6 @@
 """Where jobs run on this machine: in threads and, for many small images, in helper processes."""
 
+import math
 import os
 import signal
 import threading
@@ -15,14 +16,15 @@ from typing import Any
 import cv2
 
 from crackkit.batch.jobs import Job, Outcome, Work, attempt
-from crackkit.cores import core_count
+from crackkit.cores import core_count, keep_to_one_core
+from crackkit.io.read import read_header_shape
 
-_MOST_IMAGES_AT_ONCE = 6  # bounds memory on machines with many cores
-_MOST_HELPERS = 7
+_MOST_CORES = 16
+_MOST_PX_AT_ONCE = 210_000_000  # of all images together; each pixel takes about 12 bytes
 # Small images are many short NumPy calls, on which threads only wait for each other. A helper
 # process takes about a second to start, so it pays only if there are enough of them.
 _SMALL_FILE_BYTES = 1_000_000
-_JOBS_PER_HELPER = 100
+_FEWEST_JOBS_FOR_HELPERS, _JOBS_PER_HELPER = 100, 30
 
 _helpers_work: Work  # in a helper process
 
@@ -70,12 +72,15 @@ def as_done(jobs: Iterable[Job], executors: Sequence[Executor]) -> Iterator[tupl
 def local_executors(
     jobs: Sequence[Job], work: Work, reload: Callable[[], Work] | None
 ) -> list[Executor]:
-    """Threads and, for each hundred small images, a process on a further core."""
-    helpers = min(core_count() - 1, _MOST_HELPERS, len(jobs) // _JOBS_PER_HELPER)
-    if reload is None or not helpers or not _are_small(jobs) or not _may_have_children():
+    """Threads and, for many small images, processes on the further cores."""
+    cores, most = min(core_count(), _MOST_CORES), _most_at_once(jobs)
+    is_many = cores > 1 and len(jobs) >= _FEWEST_JOBS_FOR_HELPERS
+    if reload is None or not is_many or not _are_small(jobs) or not _may_have_children():
         # One more than the cores, so that some image always has tiles ready for the network.
-        return [Threads(work, min(core_count() + 1, _MOST_IMAGES_AT_ONCE, len(jobs)))]
-    threads = Threads(work, min(core_count() - helpers, 3))
+        return [Threads(work, min(cores + 1, most, len(jobs)))]
+    # Plain pictures make small files, however large they are.
+    helpers = min(cores - 1, most - 1, len(jobs) // _JOBS_PER_HELPER)
+    threads = Threads(work, min(cores - helpers, most - helpers, 3))
     return [threads, *(Process(reload, work) for _ in range(helpers))]
 
 
@@ -106,7 +111,7 @@ class Process(Executor):
         # Or loky takes a network's buffers for a leak, and starts a process without the model.
         settings["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
         self._pool = ProcessPoolExecutor(
-            1, initializer=_tie_to_parent, initargs=(os.getpid(),), env=settings
+            1, initializer=_set_up_helper, initargs=(os.getpid(),), env=settings
         )
         self._work, self._is_broken = work, False
         self._loaded = self._pool.submit(_load, reload)
@@ -132,9 +137,21 @@ class Process(Executor):
         self._pool.shutdown(kill_workers=not self._loaded.done())
 
 
+def _sample(jobs: Sequence[Job]) -> list[Job]:
+    return [job for job in jobs[:: len(jobs) // 25 + 1] if job.files]
+
+
+def _most_at_once(jobs: Sequence[Job]) -> int:
+    """How many images may be in memory together, going by the largest of a sample."""
+    largest_px = 1
+    for job in _sample(jobs):
+        with suppress(Exception):  # a file of labels, or one that will get an error row
+            largest_px = max(largest_px, math.prod(read_header_shape(job.photo or job.files[0])))
+    return max(_MOST_PX_AT_ONCE // largest_px, 2)
+
+
 def _are_small(jobs: Sequence[Job]) -> bool:
-    sample = [job.files[-1] for job in jobs[:: len(jobs) // 50 + 1] if job.files]
-    sizes = [path.stat().st_size for path in sample if path.exists()]
+    sizes = [job.files[-1].stat().st_size for job in _sample(jobs) if job.files[-1].exists()]
     return sum(sizes) <= _SMALL_FILE_BYTES * len(sizes)
 
 
@@ -144,7 +161,9 @@ def _may_have_children() -> bool:
     return not current_process().daemon  # as the workers of a user's own pool are
 
 
-def _tie_to_parent(parent_id: int) -> None:
+def _set_up_helper(parent_id: int) -> None:
+    keep_to_one_core()
+    cv2.setNumThreads(0)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
 
     def exit_with_parent() -> None:
@@ -158,7 +177,6 @@ def _tie_to_parent(parent_id: int) -> None:
 
 def _load(reload: Callable[[], Work]) -> None:
     global _helpers_work
-    cv2.setNumThreads(0)
     _helpers_work = reload()
 
 

@@ -27,7 +27,7 @@ from crackkit.structures.records import ImageRecord
 from crackkit.structures.results import ImageResult, Totals
 
 _IMAGES_HELD = 16
-_MOST_THREADS = 4
+_MOST_THREADS = 8
 
 
 def write_survey(
