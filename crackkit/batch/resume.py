@@ -112,18 +112,26 @@ def _check(
         raise CrackkitError(f"{out} holds this run's own input. Choose another --out.")
     if not overwrite:
         if differences := _differences(earlier, run):
-            hint = " `crackkit report` applies another scale or other bands to them."
-            which = f"of a run that differs in: {', '.join(differences)}"
-            raise _holds_other(out, which, hint if differences == ["settings"] else "")
+            which, hint = f"of a run that differs in: {', '.join(differences)}", ""
+            if differences == ["settings"]:
+                which += f" ({', '.join(_differing(earlier['settings'], run['settings']))})"
+                hint = (
+                    f" To add to them, give the settings that its {RUN_FILE} lists. "
+                    "`crackkit report` applies another scale or other bands to them."
+                )
+            raise _holds_other(out, which, hint)
         if not (out / DATABASE_FILE).exists():
             raise _holds_other(out, f"but not the {DATABASE_FILE} that says of which files")
 
 
 def _differences(earlier: dict[str, Any], run: dict[str, Any]) -> list[str]:
-    keys = (earlier.keys() | run.keys()) - {"finished", *_LASTING}
-    differing = sorted(key for key in keys if earlier.get(key) != run.get(key))
+    differing = [key for key in _differing(earlier, run) if key not in ("finished", *_LASTING)]
     # The others follow from these, and would say nothing to the user.
     return [k for k in differing if k in ("command", "model", "settings")] or differing
+
+
+def _differing(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
+    return sorted(key for key in one.keys() | other.keys() if one.get(key) != other.get(key))
 
 
 def _sorted_out(

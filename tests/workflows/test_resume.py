@@ -118,6 +118,12 @@ def test_another_model_is_noticed(photos, tmp_path):
         crackkit.inspect(photos, tmp_path / "out", model=replace(DARKNESS_MODEL, sha256="1"))
 
 
+def test_the_settings_that_differ_are_named(inspect):
+    inspect(options=Options(travel_deg=90, min_area_px=5))
+    with pytest.raises(CrackkitError, match=r"settings \(min_area_px, travel_deg\).*run\.json"):
+        inspect()
+
+
 def test_a_scale_table_may_gain_rows_but_not_change_them(inspect, tmp_path):
     def with_table(text):
         (table := tmp_path / "scales.csv").write_text("image,mm_per_px\n" + text)
