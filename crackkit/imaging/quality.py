@@ -3,8 +3,11 @@
 import cv2
 import numpy as np
 
+from crackkit.structures.blocks import Grey
+
 _PATCH_PX = 64
 _MOST_PATCHES_A_SIDE = 6
+_PATCHES_ALONG_CRACKS = 16
 _DARK_LEVEL = 40
 _BRIGHT_LEVEL = 250
 _FINE_PX, _COARSE_PX = 1.2, 3.0  # deviations of the Gaussians under which detail is measured
@@ -27,6 +30,21 @@ def photo_quality(pixels: np.ndarray) -> str | None:
     return "blurred" if _is_blurred(patches) else None
 
 
+def is_sharp_at(grey: Grey, points_xy: np.ndarray) -> bool:
+    """Whether a photo shows fine detail, in every direction, round a sample of (n, 2) points.
+
+    Smooth paint has no detail however sharp the photo is, but the cracks in it have.
+    """
+    chosen = np.linspace(0, len(points_xy) - 1, _PATCHES_ALONG_CRACKS).astype(int)
+    rows, columns = (
+        (places.astype(int) - _PATCH_PX // 2).clip(0, max(side - _PATCH_PX, 0))[:, None]
+        + np.arange(min(side, _PATCH_PX))
+        for places, side in zip(points_xy[chosen].T[::-1], grey.shape, strict=True)
+    )
+    patches = grey.take(rows[:, :, None] * grey.shape[1] + columns[:, None])
+    return not _is_blurred(patches, in_any_direction=True)
+
+
 def _patches(pixels: np.ndarray) -> np.ndarray:
     """(n, height, width) grey samples at full resolution, spread over the photo."""
     tops, lefts = (
@@ -40,17 +58,20 @@ def _patches(pixels: np.ndarray) -> np.ndarray:
     return grey.reshape(len(tops) * len(lefts), -1, grey.shape[1])
 
 
-def _is_blurred(patches: np.ndarray) -> bool:
-    """Fine detail is weak beside coarse or, in some direction, is no more than noise."""
+def _is_blurred(patches: np.ndarray, *, in_any_direction: bool = False) -> bool:
+    """Fine detail is weak beside coarse or, in some direction, is no more than noise.
+
+    A bold edge stays above the noise even if shaken, so it must be weak in no direction either.
+    """
     if min(patches.shape[1:]) < 3 * _RIM_PX:
         return False
     fine, coarse = (_detail(patches, sigma_px) for sigma_px in (_FINE_PX, _COARSE_PX))
     if np.sort(fine, axis=None)[fine.size // 4] < 1e-6:  # drawn, not photographed
         return False
     best_tenth = np.sort(fine, axis=1)[:, -1 - len(patches) // 10]
-    return bool(
-        best_tenth.min() < _LEAST_DETAIL**2 or fine.sum() < _LEAST_FINE_TO_COARSE**2 * coarse.sum()
-    )
+    margins = (fine - _LEAST_FINE_TO_COARSE**2 * coarse).sum(axis=1)
+    is_weak = (margins.min() if in_any_direction else margins.sum()) < 0
+    return bool(is_weak or best_tenth.min() < _LEAST_DETAIL**2)
 
 
 def _detail(patches: np.ndarray, sigma_px: float) -> np.ndarray:

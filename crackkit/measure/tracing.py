@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from crackkit.imaging.quality import is_sharp_at
 from crackkit.measure.centrelines import find_centrelines
 from crackkit.measure.graph import TIP
 from crackkit.measure.grouped import Groups
@@ -41,6 +42,8 @@ def trace_cracks(
     profile = mask = mask_profile(lines, sections)
     if grey is not None:
         profile, blur_px = photo_profile(grey, centrelines, sections, mask, blur_px)
+        if quality == "blurred" and is_sharp_at(grey, lines.xy):
+            quality = None
     cracks = Groups(regions.count, region_of_line[lines.line_of_point], lines.shares)
     qualities = _qualities(cracks, profile, quality)
     poor_shares = np.array([_POOR_PHOTO_SHARES[its] for its in qualities])[cracks.group_of_member]

@@ -59,14 +59,21 @@ class ImageResult:
         return "mm" if self.mm_per_px else "px"
 
     def totals(self) -> dict[str, float | None]:
-        """None where the image failed, or for millimetres where it has no scale."""
+        """None where the image failed, or for millimetres where it has no scale.
+
+        There is no greatest width if most of the cracks' length has none that can be trusted.
+        """
         totals: dict[str, float | None] = {}
+        sound = list(filter(has_sound_width, self.defects))
+        sound_px, all_px = (sum(d.length_px or 0 for d in own) for own in (sound, self.defects))
+        if sound_px < all_px / 2:
+            sound = []
         for unit, area, known in (
             ("px", "area_px", not self.error),
             ("mm", "area_mm2", self.mm_per_px),
         ):
             for name, combine in ((f"length_{unit}", sum), (f"max_width_{unit}", max), (area, sum)):
-                counted = self.defects if combine is sum else filter(has_sound_width, self.defects)
+                counted = self.defects if combine is sum else sound
                 values = [v for defect in counted if (v := getattr(defect, name)) is not None]
                 unmeasured = self.defects and not values
                 totals[name] = combine(values or [0]) if known and not unmeasured else None

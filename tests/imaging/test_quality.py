@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from crackkit.imaging.quality import photo_quality
+from crackkit.imaging.quality import is_sharp_at, photo_quality
 from tests.builders import bar, photo_of
 
 RNG = np.random.default_rng(0)
@@ -29,3 +29,20 @@ def test_what_is_amiss(view, quality):
 
 def test_a_drawing_is_not_blurred():
     assert photo_quality(photo_of(bar())) is None
+
+
+@pytest.mark.parametrize(
+    ("spoil", "is_sharp"),
+    [
+        (lambda grey: cv2.GaussianBlur(grey, None, 1.3), True),
+        (lambda grey: cv2.GaussianBlur(grey, None, 4), False),
+        (lambda grey: cv2.blur(grey, (21, 1)), False),
+    ],
+)
+def test_the_crack_in_smooth_paint_tells_whether_the_photo_is_sharp(spoil, is_sharp):
+    x = np.arange(100, 1500, 6)
+    line_xy = np.column_stack([x, 130 + np.random.default_rng(0).integers(-5, 6, len(x)).cumsum()])
+    paint = cv2.polylines(np.full((1200, 1600), 120, np.float32), [line_xy], False, 70, 2)
+    grey = (spoil(paint) + np.random.default_rng(1).normal(0, 1, paint.shape)).astype(np.uint8)
+    assert photo_quality(grey) == "blurred"
+    assert is_sharp_at(grey, line_xy) == is_sharp
