@@ -32,26 +32,35 @@ def heavily_cracked(small, scratch):
     return path
 
 
-def row(title, photos, scratch):
+def row(title, photos, scratch, earlier):
+    """The two releases take turns, so that a drift of the machine's speed falls on both."""
     table = one_scale_table(0.1, scratch)
     options = crackkit.Options(scale=ScaleTable(table))
     command = ["inspect", photos, "--scale-table", table, "--out"]
-    runs = [timed(*command, new_folder(scratch)) for _ in range(3)]
-    seconds, megapixels = sorted(run.seconds for run in runs)[1], decode(photos)
-    decode_s = median_seconds(lambda: decode(photos))
+    checkouts = [None, earlier] if earlier else [None]
+    turns = [
+        [timed(*command, new_folder(scratch), checkout=c) for c in checkouts] for _ in range(3)
+    ]
+    seconds, *earlier_s = np.median([[run.seconds for run in turn] for turn in turns], axis=0)
+    megapixels, repeats = decode(photos), 3 if seconds < 3 else 1
+    decode_s = median_seconds(lambda: decode(photos), repeats)
     python_s = median_seconds(
-        lambda: crackkit.inspect(photos, new_folder(scratch), options=options)
+        lambda: crackkit.inspect(photos, new_folder(scratch), options=options), repeats
     )
     figures = [f"{seconds:.2f}", f"{megapixels / seconds:.1f}", f"{seconds / decode_s:.1f}"]
-    peak_mb = max(run.megabytes for run in runs)
-    return [title, f"{megapixels:.1f}", *figures, f"{peak_mb:.0f}", f"{python_s:.2f}"]
+    peak_mb = max(turn[0].megabytes for turn in turns)
+    others = (f"{s:.2f}" for s in (python_s, *earlier_s))
+    return [title, f"{megapixels:.1f}", *figures, f"{peak_mb:.0f}", *others]
 
 
-if __name__ == "__main__":
-    data = parser(__doc__).parse_args().data
-    large, small = large_photos(data), small_photos(data)
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("--earlier", type=Path, help="a checkout of another release to time")
+    args = arguments.parse_args()
+    large, small = large_photos(args.data), small_photos(args.data)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        crackkit.inspect(small[0], new_folder(scratch))  # loads the model
         cases = {
             "48 large photos": (large, 48),
             "1 large photo": (large[-1:], 1),
@@ -59,7 +68,14 @@ if __name__ == "__main__":
             f"{len(small)} small photos": (small, len(small)),
             "1 small photo": (small, 1),
         }
-        rows = [row(title, copies(*case, scratch), scratch) for title, case in cases.items()]
+        rows = [
+            row(title, copies(*case, scratch), scratch, args.earlier)
+            for title, case in cases.items()
+        ]
     header = ["Input", "Megapixels", "Seconds", "Megapixels/s", "Times decoding", "Peak MB"]
-    print_table([*header, "Python call, seconds"], rows)
-    print(f"crackkit --help: {median_seconds(lambda: timed('--help'), 9):.2f} s")
+    header += ["Python call, seconds", *["Earlier release, seconds"] * bool(args.earlier)]
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,12 +1,14 @@
-"""The Ultralytics peer, YOLO26n-seg. peers.py says how to run it.
+"""The Ultralytics peer, an untrained YOLO26n-seg. peers.py runs it.
 
-`prepare OUT` writes CrackNet's data as polygons, `train OUT MINUTES WORKERS` trains on them,
-`export OUT` makes the 8-bit OpenVINO model, and `predict MODEL PHOTOS OUT` writes masks.
+`export PHOTOS OUT` makes the 8-bit OpenVINO model, and `predict MODEL PHOTOS OUT` writes masks.
 """
 
+import contextlib
 import itertools
 import os
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 os.environ |= {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_VERBOSE": "false"}
@@ -14,67 +16,39 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
 import cv2
 import numpy as np
+import torch
 from ultralytics import YOLO
+from ultralytics.nn.tasks import SegmentationModel
 
 TILE_PX, STEP_PX = 640, 608
-TRAINING_IMAGES = 8000
+CONFIDENCE = 1.0  # untrained, it would outline noise everywhere, which is slow
 
 
-def prepare(out):
-    """Each set gets its share of CrackNet's batches, by repeating or leaving out images."""
-    from crackkit.data.datasets import load_dataset
-    from crackkit.data.mapper import label_map
-    from crackkit.engine.config import load_config
-
-    sets = load_config(Path(__file__).parents[1] / "configs/cracknet/open-data.yaml").DATASETS
-    records = []
-    for name, share in zip(sets.TRAIN, sets.TRAIN_SHARES, strict=True):
-        count = TRAINING_IMAGES * share // sum(sets.TRAIN_SHARES)
-        records += itertools.islice(itertools.cycle(load_dataset(name, ["crack"])), count)
-    for number, record in enumerate(records):
-        split = "train" if number % 50 else "val"
-        for kind in ("images", "labels"):
-            Path(out, kind, split).mkdir(parents=True, exist_ok=True)
-        Path(out, "images", split, f"{number}.jpg").symlink_to(Path(record["file_name"]).resolve())
-        mask = (label_map(record) == 1).view("u1")
-        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        rows = [((c + 0.5) / mask.shape[::-1]).ravel() for c in outlines if len(c) > 2]
-        text = "".join("0 " + " ".join(f"{value:.4f}" for value in row) + "\n" for row in rows)
-        Path(out, "labels", split, f"{number}.txt").write_text(text)
-    data = f"path: {Path(out).resolve()}\ntrain: images/train\nval: images/val\nnames: [crack]\n"
-    Path(out, "data.yaml").write_text(data)
-
-
-def train(out, minutes, workers):
-    YOLO("yolo26n-seg.yaml").train(
-        data=Path(out, "data.yaml"),
-        project=Path(out).resolve(),
-        name="run",
-        imgsz=320,
-        batch=32,
-        time=float(minutes) / 60,
-        workers=int(workers),
-        mask_ratio=2,
-        optimizer="AdamW",
-        lr0=0.002,
-        nbs=32,
-        warmup_epochs=0.3,
-        warmup_bias_lr=0,
-        mosaic=0,
-        amp=False,  # its check downloads weights
-        plots=False,
-        val=False,
-    )
-
-
-def export(out):
-    model = YOLO(Path(out, "run/weights/last.pt"))
-    print(model.export(format="openvino", quantize=8, imgsz=TILE_PX, data=Path(out, "data.yaml")))
+def export(photos, out):
+    """The photos set its batch statistics and its 8-bit ranges, as training would."""
+    model = YOLO("yolo26n-seg.yaml")
+    network = SegmentationModel("yolo26n-seg.yaml", nc=1, verbose=False)
+    network.args, network.task, model.model = model.model.args, "segment", network
+    paths = sorted(Path(photos).iterdir())[:8]
+    batch = np.array([cv2.resize(cv2.imread(str(path)), (256, 256)) for path in paths])
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 1
+    with torch.no_grad():
+        network.train()(torch.from_numpy(batch).permute(0, 3, 1, 2) / 255)
+    out = Path(out).resolve()
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        Path("images").mkdir()
+        for number, bgr in enumerate(batch):
+            cv2.imwrite(f"images/{number}.jpg", bgr)
+        Path("data.yaml").write_text(f"path: {scratch}\ntrain: images\nval: images\nnames: [crack]")
+        made = model.export(format="openvino", quantize=8, imgsz=TILE_PX, data="data.yaml")
+        shutil.move(made, out)
 
 
 def predict(weights, photos, out):
     model = YOLO(weights, task="segment")
-    Path(out, "masks").mkdir(parents=True, exist_ok=True)
+    Path(out).mkdir()
     for photo in sorted(Path(photos).iterdir()):
         bgr = cv2.imread(str(photo))
         mask = np.zeros(bgr.shape[:2], np.uint8)
@@ -83,11 +57,11 @@ def predict(weights, photos, out):
             window = np.s_[top : top + TILE_PX, left : left + TILE_PX]
             height, width = mask[window].shape
             tile = cv2.copyMakeBorder(bgr[window], 0, TILE_PX - height, 0, TILE_PX - width, 0)
-            (result,) = model.predict(tile, imgsz=TILE_PX, conf=0.1, verbose=False)
+            (result,) = model.predict(tile, imgsz=TILE_PX, conf=CONFIDENCE, verbose=False)
             if result.masks:
                 mask[window] |= result.masks.data.amax(dim=0)[:height, :width].byte().numpy() * 255
-        cv2.imwrite(str(Path(out, "masks", f"{photo.name}.png")), mask)
+        cv2.imwrite(str(Path(out, f"{photo.name}.png")), mask)
 
 
 if __name__ == "__main__":
-    {f.__name__: f for f in (prepare, train, export, predict)}[sys.argv[1]](*sys.argv[2:])
+    {f.__name__: f for f in (export, predict)}[sys.argv[1]](*sys.argv[2:])

@@ -15,10 +15,13 @@ import psutil
 CRACKKIT = Path(sys.executable).with_name("crackkit")
 
 
-def timed(*arguments):
-    """Run the command into a new folder. Memory is the peak of it and its helpers together."""
+def timed(*arguments, checkout=None):
+    """Run the command, or another `checkout`'s. Memory is the peak of it and its helpers."""
+    settings = os.environ | ({"PYTHONPATH": str(checkout)} if checkout else {})
     start = time.perf_counter()
-    process = subprocess.Popen([CRACKKIT, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [CRACKKIT, *map(str, arguments)], stdout=subprocess.DEVNULL, env=settings
+    )
     watched, own_peak, helpers_peak, checks = psutil.Process(process.pid), 0, 0, 0
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         time.sleep(0.005)
