@@ -51,15 +51,15 @@ def compile_exported(file: ModelFile) -> Model:
     """Compile the exported segmenter in `file`. Threads may share the result."""
     graph, spec = read_graph(file, METADATA_KEY, SegmenterSpec.from_json)
     scene_file = _detached_scene(graph, file.name)
+    scene_network = _compile_scene(scene_file) if scene_file else None
     network, side_px = compiled(graph), spec.resize_px or 2 * spec.stride_px
     network(np.zeros((side_px, side_px, 3), np.uint8))
-    scene_network = _compile_scene(scene_file) if scene_file else None
     segmenter = Segmenter(network, spec, scene_network=scene_network)
     return Model(segmenter, file.name, file.sha256, partial(compile_exported, file))
 
 
 def _compile_scene(file: ModelFile) -> SceneNetwork:
-    """It is compiled while the first photo is being read."""
+    """It is compiled beside the other network, and while the first photo is being read."""
     graph, spec = read_graph(file, SCENE_METADATA_KEY, SceneSpec.from_json)
     pool = ThreadPoolExecutor(1)
     network = pool.submit(compiled, graph, min(core_count(), _MOST_SCENES_AT_ONCE))

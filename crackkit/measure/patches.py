@@ -30,6 +30,7 @@ def measure_patches(regions: Regions, scale: Scale | None) -> dict[str, np.ndarr
 def _calipers(rims_xy: list[np.ndarray], unit: str) -> dict[str, np.ndarray]:
     angles = np.radians(np.arange(0, 180, 0.25))
     jaws = np.array([np.cos(angles), np.sin(angles)])
-    spans = (np.ptp(rim_xy @ jaws, axis=0) for rim_xy in rims_xy)
+    # Not `@`, which wakes threads that then spin on every core.
+    spans = (np.ptp(np.einsum("pi,ij->pj", rim_xy, jaws), axis=0) for rim_xy in rims_xy)
     longest, shortest = np.array([(span.max(), span.min()) for span in spans]).T
     return {f"max_caliper_{unit}": longest, f"min_caliper_{unit}": shortest}

@@ -34,8 +34,8 @@ class Regions:
             return parts[0] if parts else cls.none()
         runs = np.hstack([(part.rows, part.lefts, part.rights) for part in parts])
         numbers = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
-        order = np.lexsort(runs[1::-1])
-        rows, lefts, rights = runs[:, order]
+        order = np.argsort(runs[0] * np.int64(_ROW_PX) + runs[1], kind="stable")
+        rows, lefts, rights = runs.take(order, axis=1)
         return cls(len(parts), rows, lefts, rights, numbers[order])
 
     @classmethod
@@ -48,7 +48,7 @@ class Regions:
     def split(self) -> list["Regions"]:
         """Each region by itself."""
         order = np.argsort(self.region_of_run, kind="stable")
-        runs = np.array([self.rows, self.lefts, self.rights, 0 * self.rows])[:, order]
+        runs = np.array([self.rows, self.lefts, self.rights, 0 * self.rows]).take(order, axis=1)
         stops = np.bincount(self.region_of_run, minlength=self.count).cumsum().tolist()
         return [Regions(1, *runs[:, a:b]) for a, b in zip([0, *stops], stops, strict=False)]
 

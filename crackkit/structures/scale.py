@@ -48,8 +48,9 @@ class Scale:
 
     def mm2_per_px(self, points_xy: np.ndarray) -> np.ndarray:
         """The area that a pixel covers at each point."""
-        depths = points_xy @ self.homography[2, :2] + self.homography[2, 2]
-        return np.asarray(abs(np.linalg.det(self.homography) / depths**3))
+        by_x, by_y, at_origin = self.homography[2]
+        depths = by_x * points_xy[..., 0] + by_y * points_xy[..., 1] + at_origin
+        return np.asarray(abs(np.linalg.det(self.homography) / (depths * depths * depths)))
 
     def mm_per_px_across(self, points_xy: np.ndarray, along_xy: np.ndarray) -> np.ndarray:
         """The scale of widths, which are square to the crack on the surface, not in the photo."""
