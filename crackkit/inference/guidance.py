@@ -25,7 +25,7 @@ _VETO_OTHER, _VETO_CRACK = 0.8, 0.05  # no pixel is marked above the one and bel
 _CONTESTED = 0.55  # by which anything else outscores a crack on a stretch that is judged by itself
 
 # The less the scene shows of a line, the longer it must be.
-_GLIMPSED_CELLS, _HAIRLINE_CELLS, _POSSIBLE_CELLS = 8, 16, 5
+_FOUND_CELLS, _HAIRLINE_CELLS, _POSSIBLE_CELLS = 8, 16, 5
 _SEEN_LIKELY_PX, _POSSIBLE_LIKELY_PX = 25, 15
 _HAIRLINE_SURENESS = 2
 # The fine network's mean score. A rough surface's grain makes large, tangled marks of low ones.
@@ -106,8 +106,9 @@ def tiers(
         mean: The mean of the fine network's scores, from 0 to 1.
     """
     is_seen = crack >= _SEEN
-    both_see = (sureness >= 1) & (crack >= _GLIMPSED) & (span_cells >= _GLIMPSED_CELLS)
+    both_see = (sureness >= 1) & (crack >= _GLIMPSED)
     both_see |= is_seen & (likely_px >= _SEEN_LIKELY_PX)
+    both_see &= span_cells >= _FOUND_CELLS
     # A hairline does not show in the reduced photo, so it needs more evidence and a bare surface.
     is_hairline = (sureness >= _HAIRLINE_SURENESS) & (span_cells >= _HAIRLINE_CELLS)
     is_hairline &= (mean >= _HAIRLINE_MEAN) & (other < _BARE)

@@ -1,5 +1,6 @@
 """The defects that the scene network outlines by itself: areas, and cracks that nothing traced."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -17,13 +18,21 @@ _LEAST_SURE_SHARE = 0.05  # a false patch is mostly a broad, doubtful one
 _POSSIBLE_PEAK = 0.45
 _HINT_THRESHOLD = 0.2
 _HINT_CREST = 0.6  # of the highest score close by; at more, an uneven line falls into short bits
-_HINT_CLEARANCE_CELLS, _SHORTEST_HINT_CELLS = 4, 6
+_HINT_CLEARANCE_CELLS = 4
+# A short hint is seldom right. It is worth a look only where the photo would otherwise pass.
+_SHORTEST_HINT_CELLS, _SHORTEST_FURTHER_HINT_CELLS = 6, 14
+_MOST_CRACK_SHARE = 0.3  # of a pothole; with more, it is mostly a crack's broken edges
 # What looks alike, and is told apart by the surface that it lies in. A patch gets one name.
 _RIVALS = ("spalling", "pothole")
 
 
-def area_defects(scene: Scene) -> dict[str, Detections]:
-    """By category, the patches that are found and those that are possible."""
+def area_defects(scene: Scene, cracks: Sequence[Candidates] = ()) -> dict[str, Detections]:
+    """By category, the patches that are found and those that are possible.
+
+    Args:
+        scene: Of the whole image.
+        cracks: Those that are found in it.
+    """
     spec, planes = scene.spec, dict(scene.planes)
     levels = dict(zip(spec.area_names, np.multiply(spec.area_thresholds, 255), strict=True))
     if {"spalling", "rebar"} <= set(planes):  # a bar does not cut its spall in two
@@ -43,6 +52,9 @@ def area_defects(scene: Scene) -> dict[str, Detections]:
         )
         is_found = sure >= np.maximum(_FEWEST_SURE_CELLS, _LEAST_SURE_SHARE * patches.areas_px())
         is_found &= name not in spec.possible_only
+        if name == "pothole" and is_found.any():
+            on_cracks = patches.total(patches.run_sums(_cells_near(scene, cracks, 1)))
+            is_found &= on_cracks < _MOST_CRACK_SHARE * patches.areas_px()
         is_possible = ~is_found & (likely >= _FEWEST_CELLS)
         tiers = (_enlarged(scene, plane, level, patches.only(k)) for k in (is_found, is_possible))
         by_category[name] = Detections(*tiers)
@@ -52,13 +64,11 @@ def area_defects(scene: Scene) -> dict[str, Detections]:
 def crack_hints(scene: Scene, traced: Detections) -> Candidates:
     """Narrow bands along what the scene network takes for cracks, away from the `traced` ones."""
     plane = scene.planes[CRACK]
-    is_known = np.zeros_like(plane)
-    for tier in (traced.found, traced.possible):
-        is_known.put(scene.cells(*tier.regions.pixels()), 1)
-    is_known = cv2.dilate(is_known, np.ones((2 * _HINT_CLEARANCE_CELLS + 1,) * 2))
+    is_known = _cells_near(scene, (traced.found, traced.possible), _HINT_CLEARANCE_CELLS)
     crest = cv2.dilate(plane, np.ones((5, 5))) * _HINT_CREST
     lines = find_regions((plane > _HINT_THRESHOLD * 255) & (plane > crest) & (is_known == 0))
-    lines = lines.only(lines.spans_px() >= _SHORTEST_HINT_CELLS)
+    shortest = _SHORTEST_FURTHER_HINT_CELLS if is_known.any() else _SHORTEST_HINT_CELLS
+    lines = lines.only(lines.spans_px() >= shortest)
     # Below the half, so that cells that meet at a corner stay joined.
     return _enlarged(scene, lines.picture(plane.shape), 100, lines, confidences=plane)
 
@@ -70,6 +80,14 @@ def hint_pixels(scene: Scene, shape: tuple[int, ...]) -> tuple[np.ndarray, np.nd
     pixels = ((cells + 0.5) * scene.shape / plane.shape).astype(int) - scene.corner
     rows, columns = pixels[((pixels >= 0) & (pixels < shape)).all(axis=1)].T
     return rows, columns
+
+
+def _cells_near(scene: Scene, defects: Sequence[Candidates], reach_cells: int) -> np.ndarray:
+    """A plane that is 1 on the defects and that far round them."""
+    cells = np.zeros_like(scene.planes[CRACK])
+    for own in defects:
+        cells.put(scene.cells(*own.regions.pixels()), 1)
+    return cv2.dilate(cells, np.ones((2 * reach_cells + 1,) * 2))
 
 
 def _settled(planes: dict[str, np.ndarray], level: float) -> dict[str, np.ndarray]:

@@ -158,9 +158,11 @@ class Segmenter:
         """The network's own detections, with those that the `scene` adds."""
         if scene is None:
             return by_class
-        areas = {name: own for name, own in area_defects(scene).items() if name not in by_class}
+        cracks = [own.name for own in self.categories if own.is_crack]
+        areas = area_defects(scene, [by_class[name].found for name in cracks])
+        areas = {name: own for name, own in areas.items() if name not in by_class}
         # Its hints could belong to any of several kinds of crack.
-        if len(cracks := [own.name for own in self.categories if own.is_crack]) == 1:
+        if len(cracks) == 1:
             traced = by_class[cracks[0]]
             by_class = by_class | {cracks[0]: traced.with_possible(crack_hints(scene, traced))}
         return by_class | areas

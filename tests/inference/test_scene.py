@@ -169,6 +169,20 @@ def test_doubtful_patches_and_unreliable_classes_are_only_possible():
     assert counts(scene_of(settings=unreliable, corrosion=(255, *window))) == {"corrosion": (0, 1)}
 
 
+@pytest.mark.parametrize(("rows", "expected"), [(np.s_[8:14], (0, 1)), (np.s_[4:30], (1, 0))])
+def test_a_pothole_that_is_mostly_a_crack_is_only_possible(rows, expected):
+    scene = scene_of(crack=(255, np.s_[9:13], slice(None)), pothole=(255, rows, np.s_[20:60]))
+    own = SEGMENTER.detections(SEGMENTER.score(photo((CRACK, 40, 48, 0, 420))), scene)["pothole"]
+    assert (own.found.regions.count, own.possible.regions.count) == expected
+
+
+def test_a_short_hint_is_given_only_where_nothing_is_traced():
+    short, long = (HIDDEN, 140, 144, 20, 40), (HIDDEN, 240, 244, 20, 200)
+    assert len(tiers(photo(short, long))[1]) == 2
+    ((_, top, _, _),) = tiers(photo(short, long, (CRACK, 40, 44, 20, 200)))[1]
+    assert top == approx(240, abs=1)
+
+
 def test_a_hollow_gets_one_name_and_a_bar_does_not_cut_it():
     whole, part = (slice(10, 30), slice(20, 60)), (slice(10, 30), slice(20, 30))
     assert counts(scene_of(pothole=(230, *whole), spalling=(250, *part))) == {"pothole": (1, 0)}
