@@ -41,6 +41,9 @@ DATASETS:
     - datasets/cracknet/scene/small_potholes.json
     - datasets/cracknet/scene/concrete.json
     - datasets/cracknet/scene/concrete_scenes.json
+    - datasets/cracknet/scene/holes_and_joints.json
+    - datasets/cracknet/scene/bricks.json
+    - datasets/cracknet/scene/rare_cracks.json
 INPUT:
   CROP_PX: 224
   ZOOM_RANGE: [1.0, 1.2]
@@ -49,7 +52,8 @@ INPUT:
 SOLVER:
   BASE_LR: 0.003
   IMS_PER_BATCH: 24
-  MAX_ITER: 4000
+  MAX_ITER: 5000
+  BFLOAT16: true
 TEST:
   EVAL_PERIOD: 0
 OUTPUT_DIR: output/scene

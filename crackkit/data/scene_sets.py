@@ -66,6 +66,9 @@ SET_SIZES = {
     "small_potholes": 600,
     "concrete": 1500,
     "concrete_scenes": 1000,
+    "holes_and_joints": 900,
+    "bricks": 600,
+    "rare_cracks": 300,
 }
 
 
@@ -110,7 +113,7 @@ class _Views:
         self._spalls = [_hrcds(path) for path in photos("hrcds")]
         self._cracked = records("crack-seg", "crack-seg", "uavcrack", "hairlines", "metu")
         self._generated = records("sites", "sites", "sites", "generated")
-        self._concrete = records("sdnet_photos")
+        self._concrete, self._rare = records("sdnet_photos"), records("rare_cracks")
 
     def facades(self, rng: Generator) -> View:
         return self._with_clutter(self._facade(rng))
@@ -276,6 +279,30 @@ class _Views:
         if rng.random() < 0.6:
             view = self._in_a_scene(rng, view)
         return self._cluttered(rng, view) if rng.random() < 0.7 else view
+
+    def holes_and_joints(self, rng: Generator) -> View:
+        """From close by, a tie hole looks like a pothole, and a joint like a wide crack."""
+        view = _of_record(rng, self._concrete)
+        view = view.marked(view.edges(), CLUTTER).square(rng, 0.12, on=CLUTTER, most_share=0.4)
+        view = View(view.rgb, np.where(view.labels == CLUTTER, np.uint8(0), view.labels))
+        if rng.random() < 0.3:
+            view = View(_painted(rng, view.rgb), view.labels)
+        return self._with_clutter(view)
+
+    def bricks(self, rng: Generator) -> View:
+        """Of every clay's colour, and mottled as rust is."""
+        walls = [path for path in self._textures if "brick" in path.name] or self._textures
+        rgb = View.sound(self._read(_one(rng, walls))).square(rng, 0.08, most_share=0.6).rgb
+        scene = rgb * np.float32(rng.uniform(90, 170) / rgb.mean())
+        grey = scene.mean(axis=2, keepdims=True)
+        scene = grey + (scene - grey) * rng.uniform(0.7, 2.2)
+        mottling = smooth_noise(rng, _SHAPE, rng.uniform(6, 60)) * rng.uniform(0, 0.2)
+        view = View.sound(shaded(scene.clip(0), np.exp(mottling)).clip(0, 255).astype(np.uint8))
+        view = view.marked(view.edges(), CLUTTER)
+        return view.drawn(*cracked_masonry(rng, view.rgb), CRACK) if rng.random() < 0.6 else view
+
+    def rare_cracks(self, rng: Generator) -> View:
+        return self._with_clutter(_of_record(rng, self._rare).square(rng, 0.9))
 
     def _facade(self, rng: Generator) -> View:
         return View.sound(self._read(_one(rng, self._facades))).square(rng, 0.25)

@@ -35,16 +35,19 @@ class View:
         """A picture with no defect in it."""
         return cls(rgb, np.zeros(rgb.shape[:2], np.uint8))
 
-    def square(self, rng: Generator, least_share: float, on: int | None = None) -> "View":
+    def square(
+        self, rng: Generator, least_share: float, on: int | None = None, most_share: float = 1
+    ) -> "View":
         """A random part, `SIDE_PX` across, in which a hairline's label stays whole.
 
         Args:
             rng: Chooses it.
             least_share: Of the picture's shorter side that it covers.
             on: A label that it should show, if the picture has it.
+            most_share: The most of that side that it covers.
         """
         shape = np.array(self.labels.shape)
-        side_px = round(shape.min() * log_uniform(rng, least_share, 1))
+        side_px = round(shape.min() * log_uniform(rng, least_share, most_share))
         corner = rng.integers(shape - side_px + 1)
         if on and len(places := np.argwhere(self.labels[::4, ::4] == on)):
             corner = 4 * rng.choice(places) - rng.uniform(0.25, 0.75, 2) * side_px

@@ -76,6 +76,7 @@ def test_preparing_every_set_that_the_config_names(tmp_path):
         "sites",
         "generated",
         "sdnet_photos",
+        "rare_cracks",
     ):
         write_coco(sets / f"{name}_train.json", cracked, ["crack"])
     prepare_scene_sets(root, sets, SEGMENTER, dict.fromkeys(SET_SIZES, 3))

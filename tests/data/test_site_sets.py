@@ -69,11 +69,11 @@ def test_preparing_the_last_stages_data(tmp_path):
     (root / "crack-seg/train/labels").mkdir()
     (root / "crack-seg/train/labels/a.txt").write_text("0 .18 .4 .82 .4 .82 .5 .18 .5\n")
     prepare_site_sets(root, tmp_path / "datasets/cracknet", SEGMENTER, scene_count=12)
-    names = load_config(CONFIG.with_name("whole-photos.yaml")).DATASETS.UNTAUGHT[:-1]
-    alarms, hairlines, sites, roads = (
-        load_dataset(str(tmp_path / name), ["crack"]) for name in names
+    names = load_config(CONFIG.with_name("whole-photos.yaml")).DATASETS.UNTAUGHT
+    alarms, hairlines, sites, roads, rare = (
+        load_dataset(str(tmp_path / name), ["crack"]) for name in names if "sdnet" not in name
     )
-    assert (len(alarms), len(hairlines), len(sites)) == (1, 1, 12)
+    assert (len(alarms), len(hairlines), len(sites), len(rare)) == (1, 1, 12, 2)
     assert (len(alarms[0]["annotations"]), len(hairlines[0]["annotations"])) == (0, 1)
     cracks = [[a["area"] for a in road["annotations"] if not a["iscrowd"]] for road in roads]
     assert cracks == [[600], []]

@@ -50,7 +50,8 @@ class SceneTask(DenseTask):
         StrictCheckpointer(model, cfg.MODEL.CLASS_NAMES).start_from(cfg.MODEL.WEIGHTS, ["head."])
 
         def extract(photos: Tensor) -> dict[str, Tensor]:
-            return model.backbone(model.normalised(photos.to(model.pixel_mean.device)))
+            with torch.autocast(model.device.type, torch.bfloat16, cfg.SOLVER.BFLOAT16):
+                return model.backbone(model.normalised(photos.to(model.device)))
 
         mapper, folder = self.mapper_type(cfg, is_train=True), Path(cfg.MODEL.SCENE.BANK_DIR)
         weights = hashlib.sha256(safetensors.torch.save(model.backbone.state_dict())).hexdigest()
