@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.fft import dct, idct
 
 from crackkit.comparison.courses import HALF_WIDTH
 from crackkit.comparison.flanks import Flanks, read_flanks
@@ -101,10 +102,9 @@ def _gaussians(sigma: float) -> np.ndarray:
 
 
 def _blurred(cuts: np.ndarray, blurs2: np.ndarray) -> np.ndarray:
-    sigmas = np.rint(np.sqrt(blurs2.clip(0)) * 5) / 5
-    for sigma in np.unique(sigmas[sigmas > 0.3]).tolist():
-        cuts[sigmas == sigma] = cuts[sigmas == sigma] @ _gaussians(sigma)
-    return cuts
+    """By frequency, since a kernel of whole steps cannot blur by a fraction of one."""
+    radians = np.pi * np.arange(len(OFFSETS)) / len(OFFSETS)
+    return idct(dct(cuts) * np.exp(-0.5 * blurs2.clip(0)[:, None] * radians**2, dtype=np.float32))
 
 
 def _depths(levels: np.ndarray, widths: np.ndarray) -> np.ndarray:

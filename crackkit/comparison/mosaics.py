@@ -45,7 +45,7 @@ def in_parts(pairing: Pairing, earlier: Visit, later: Visit, reader: PhotoReader
     )
     cracks_xy = cracks_xy[are_inside(cracks_xy, rough.first_shape)]
     cracks_xy = cracks_xy[are_inside(projected(rough.homography, cracks_xy), rough.second_shape)]
-    side_px = int(_PART_PX / max(np.median(rough.zoom(rough.first_xy)), 1))
+    side_px = int(_PART_PX / max(rough.usual_zoom, 1))
     height, width = rough.first_shape
     parts = [
         replace(pairing, part=np.s_[y : min(y + side_px, height), x : min(x + side_px, width)])

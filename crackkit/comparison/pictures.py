@@ -101,8 +101,8 @@ def _write(folder: Path, stem: str, pair: PhotoPair, window: Window) -> tuple[in
     if (factor := reduction(later.shape, _LONGEST_SIDE_PX)) == 1:
         earlier = registration.warped(pair.earlier.rgb, window)
     else:
-        zoom = float(np.median(registration.zoom(registration.first_xy)))
-        small = shrunk(pair.earlier.rgb, 2 ** max(round(np.log2(factor * zoom)), 0))
+        halvings = max(round(np.log2(factor * registration.usual_zoom)), 0)
+        small = shrunk(pair.earlier.rgb, 2**halvings)
         later = shrunk(later, factor)
         earlier = registration.at_sizes(later.shape, small.shape).warped(small)
     write_jpeg(folder / f"{stem}-before.jpg", earlier, _QUALITY)

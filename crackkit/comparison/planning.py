@@ -135,7 +135,7 @@ class Plan:
 def _rank(pairing: Pairing, power: int) -> tuple[int, float]:
     """The sharpest partner comes first and, of those that are about as sharp, the fullest."""
     registration = pairing.registration
-    zoom = float(np.median(registration.zoom(registration.first_xy))) ** power
+    zoom = registration.usual_zoom**power
     return round(-2 * np.log2(min(zoom, 1))), -registration.overlap_share
 
 

@@ -1,5 +1,6 @@
 """Comparing one visit with the next."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -62,6 +63,8 @@ def compare_visits(
 ) -> list[Crack]:
     """All the cracks of two visits. The later is given those that only its photos show.
 
+    It is also given the earlier visit's scale, wherever it has none.
+
     Args:
         earlier: The one visit.
         later: The next.
@@ -97,6 +100,8 @@ def compare_visits(
                 for own in found:
                     seen[own.crack].append(own)
     groups = _groups([*ids, *((None, key) for key in later.crack_keys())], count, plan.links)
+    for pairing in pairings.found:  # for the step to the next visit
+        later.records[pairing.later].scale = _scale(pairing, earlier, later)
     return [_crack(earlier, later, group, seen, pairings) for group in groups]
 
 
@@ -145,9 +150,10 @@ def _crack(
     sightings = [earlier.sightings[n] for n in before], [later.sightings[n] for n in after]
     row = crack_change(*sightings, [own.evidence for own in shown])
     if shown:
-        fullest = max(shown, key=lambda own: own.evidence.lengths_px.sum()).pairing
-        row.before_image = row.before_image or fullest.earlier
-        row.after_image = row.after_image or fullest.later
+        fullest = max(shown, key=lambda own: own.evidence.lengths_px.sum())
+        row.before_image = row.before_image or fullest.pairing.earlier
+        row.after_image = row.after_image or fullest.pairing.later
+        _add_millimetres(row, fullest)
     elif row.change == "not_compared":
         row.remark = _why_not_compared(row, earlier, later, pairings)
     if not after and row.change in ("unchanged", "grown"):
@@ -155,6 +161,17 @@ def _crack(
         after = [later.carry(own.pairing.later, own.still_there) for own in there]
     sights = sorted((one for own in shown for one in own.sights), key=lambda sight: -sight.weight)
     return Crack(row, before, after, sights)
+
+
+def _add_millimetres(row: CrackChange, seen: _Seen) -> None:
+    """To sizes from a survey without a scale, if the other visit has one."""
+    mm_per_px = float(seen.evidence.lengths_mm.sum() / seen.evidence.lengths_px.sum())
+    if row.length_mm is not None or row.length_px is None or math.isnan(mm_per_px):
+        return
+    if row.after_defect_id is None:  # its sizes are in the earlier photo's pixels
+        mm_per_px /= seen.pairing.registration.usual_zoom
+    row.length_mm = row.length_px * mm_per_px
+    row.mean_width_mm = row.mean_width_px and row.mean_width_px * mm_per_px
 
 
 def _why_not_compared(row: CrackChange, earlier: Visit, later: Visit, pairings: Pairings) -> str:

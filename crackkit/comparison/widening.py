@@ -19,6 +19,7 @@ SECTION = np.dtype(
         ("station", "i8"),  # one in its middle
         ("length", "f8"),
         ("mm_per_px", "f8"),  # across the crack; NaN without a scale
+        ("width", "f8"),  # between the edges, in the photo that shows them closer
         ("opening", "f8"),  # NaN if the surface did not match on both sides
         ("opening_doubt", "f8"),
         ("broadening", "f8"),
@@ -31,12 +32,14 @@ SECTION = np.dtype(
 _LEAST_STATIONS = 6
 _LEAST_SECTIONS, _PART_SECTIONS = 3, 8
 _BEST_OF_MANY = 1.7  # widens the interval of the one part that chance has favoured most
-_RESOLVED_STEPS = (3.5, 5.5)  # from the first width the edges start to count; at the second, alone
+_RESOLVED_STEPS = (4.5, 7)  # from the first width the edges start to count; at the second, alone
+_BLURRED_STEPS = 2.5  # how wide the finest line looks
 _OPENING_DOUBT_STEPS = 0.25
-_RELIEF_DOUBT = 0.015  # of the width: a wide crack's sides seldom lie level
+_RELIEF_DOUBT = 0.035  # of the width: a wide crack's sides seldom lie level
 _BROADENING_DOUBT_STEPS = 0.15
 _CONTRAST_DOUBT = 0.17
 _EDGE_DOUBT_STEPS = 0.5
+_WALL_SHARE = 0.2  # of the width: other light or another angle shows more of a crack's walls
 _BLUR_DOUBT = 0.08  # for each step squared by which the photos' blurs differ
 _LEAST_EDGE_SHARE = 0.15  # of a broadening, that the edges must show
 _LEAST_AGREED_SHARE = 0.2  # of an opening, that the crack itself must show
@@ -71,8 +74,9 @@ def measure_sections(cuts: Cuts, is_shared: np.ndarray) -> np.ndarray:
     reaches = np.clip(np.maximum(then_edges, now_edges) / 2 + 2, 3, 9)
     counted = (reaches[:, None] + 0.5 - abs(OFFSETS)).clip(0, 1)
     was_dark, is_dark = (then * counted).sum(axis=1), (now * counted).sum(axis=1)
-    # The survey's own width says how much darkness a pixel of this crack has.
-    floors = (is_dark / widths.clip(0.1)).clip(0.3, 1)
+    # The survey's own width says how much darkness a pixel of this crack has. Blur only pales it.
+    depths = (now * counted).max(axis=1).clip(0.01, 1)
+    floors = (is_dark / widths.clip(0.1)).clip(depths.clip(0.3), 1)
     resolved = np.interp(widths, _RESOLVED_STEPS, (0, 1))
     by_darkness, by_edges = (is_dark - was_dark) / floors, now_edges - then_edges
     contrast_doubts = np.hypot(_CONTRAST_DOUBT, np.log(flanks.gains[used]) / 2)
@@ -85,12 +89,14 @@ def measure_sections(cuts: Cuts, is_shared: np.ndarray) -> np.ndarray:
 
     sections["station"] = stations[firsts + sizes // 2]
     sections["length"] = means(cuts.courses.shares) * sizes
+    narrower = np.minimum(then_edges, now_edges).clip(_BLURRED_STEPS)
+    sections["width"] = np.sqrt(narrower**2 - _BLURRED_STEPS**2) * steps_px
     sections["opening"] = flanks.openings_px[used]
     sections["opening_doubt"] = np.hypot(
-        _OPENING_DOUBT_STEPS * flanks.steps_px[used] * unlike, _RELIEF_DOUBT * widths * steps_px
+        _OPENING_DOUBT_STEPS * flanks.steps_px[used] * unlike, _RELIEF_DOUBT * sections["width"]
     )
     sections["broadening"] = (by_darkness + resolved * (by_edges - by_darkness)) * steps_px
-    sections["darkening"] = (is_dark - was_dark) / (now * counted).max(axis=1).clip(0.01) * steps_px
+    sections["darkening"] = (is_dark - was_dark) / depths * steps_px
     sections["edges"] = by_edges * steps_px
     sections["broadening_doubt"] = (
         np.sqrt(_BROADENING_DOUBT_STEPS**2 + doubts**2 + blur_doubts**2) * steps_px
@@ -114,14 +120,14 @@ def greatest_widening(sections: np.ndarray) -> Widening | None:
         sections[firsts[:, None] + np.arange(_PART_SECTIONS)]
     )
     best = (changes / uncertainties).argmax()
-    # Where another part seems to have narrowed, that shows what light and angle can feign.
-    uncertainty = np.hypot(_BEST_OF_MANY * uncertainties[best], min(changes.min(), 0))
+    uncertainty = _BEST_OF_MANY * uncertainties[best]
     return Widening(float(changes[best]), float(uncertainty), float(scales[best]))
 
 
 def _widenings(parts: np.ndarray) -> np.ndarray:
     """From (parts, sections), the fields of `Widening` as (3, parts)."""
     broadening, opening = _means(parts, "broadening"), _means(parts, "opening")
+    broadening[1] = np.maximum(broadening[1], _WALL_SHARE * np.median(parts["width"], axis=1))
     edges = np.median(parts["edges"], axis=1)
     # Damp or dust alters a crack's darkness, but does not move its edges.
     is_shade = edges * broadening[0] < _LEAST_EDGE_SHARE * broadening[0] ** 2

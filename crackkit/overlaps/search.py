@@ -151,4 +151,4 @@ def _finenesses(tables: OverlapTables, first: str) -> Iterator[tuple[str, float]
         for other, link in tables.registrations(name).items():
             if other not in seen:
                 seen.add(other)
-                queue.append((other, fineness + math.log(np.median(link.zoom(link.first_xy)))))
+                queue.append((other, fineness + math.log(link.usual_zoom)))

@@ -80,6 +80,11 @@ class Registration:
         """The second photo's pixels per pixel of the first, at each point of the first."""
         return zooms(self.homography, points_xy)
 
+    @property
+    def usual_zoom(self) -> float:
+        """The median `zoom` among the ties."""
+        return float(np.median(self.zoom(self.first_xy)))
+
     def zoom_error(self, points_xy: np.ndarray) -> np.ndarray:
         """Half a 95% interval of `zoom` at each point, as a share. It grows away from the ties."""
         return scale_errors(*self._fit, points_xy / self._span_px)

@@ -15,6 +15,7 @@ WINDOW_PX = PATCH_PX + 2 * REACH_PX
 LEAST_TIES = 10
 
 _LEAST_CORRELATION = 0.4  # unrelated patches reach about 0.3 somewhere within reach
+_LEAST_SCORE = 0.02  # that has a logarithm worth fitting
 _BLANK_CONTRAST = 0.17 * FULL_CONTRAST
 _BLACK_LEVEL = 12
 _PROBE_PX = 40
@@ -80,8 +81,8 @@ def compare_patches(fixed: np.ndarray, other: np.ndarray) -> Patches:
     x, y = x.clip(1, last - 1), y.clip(1, last - 1)
     shifts_xy = np.column_stack(
         [
-            x + _vertex(scores[each, y, x - 1], best, scores[each, y, x + 1]),
-            y + _vertex(scores[each, y - 1, x], best, scores[each, y + 1, x]),
+            x + peak_offset(scores[each, y, x - 1], best, scores[each, y, x + 1]),
+            y + peak_offset(scores[each, y - 1, x], best, scores[each, y + 1, x]),
         ]
     )
     squares = np.maximum(own_squares, other_squares[:, REACH_PX, REACH_PX])
@@ -113,6 +114,15 @@ def is_distinct(fixed: np.ndarray, other: np.ndarray, at_xy: np.ndarray) -> bool
     return bool(own - rival > np.clip(_LEAD_PER_MISFIT * (1 - own), *_LEADS))
 
 
-def _vertex(before: np.ndarray, peak: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """Where the parabola through three neighbouring scores peaks, from the middle one."""
+def peak_offset(before: np.ndarray, peak: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Where a correlation peaks between its samples, counting from the best one.
+
+    It fits a Gaussian, since a parabola would draw every shift towards a whole pixel.
+
+    Args:
+        before: The score one step before the best.
+        peak: The best score.
+        after: The score one step after it.
+    """
+    before, peak, after = np.log(np.maximum([before, peak, after], _LEAST_SCORE))
     return (after - before) / np.maximum(2 * (2 * peak - before - after), 1e-6)

@@ -41,7 +41,7 @@ def refine(
         second: Likewise.
         at_xy: (n, 2) places in the first photo at which ties are wanted most, such as along cracks.
     """
-    zoom = float(np.median(registration.zoom(registration.first_xy)))
+    zoom = registration.usual_zoom
     step_px = math.sqrt(first.size * registration.overlap_share / _REFINED_PATCHES) + 1
     x, y = (np.arange(step_px / 2, side, step_px) for side in first.shape[::-1])
     wanted_xy = np.vstack([grid_points(x, y), np.empty((0, 2)) if at_xy is None else at_xy])

@@ -13,10 +13,9 @@ from crackkit.comparison.page import write_report
 from crackkit.comparison.results import Change, Comparison, CrackChange
 from crackkit.comparison.visit import Visit
 from crackkit.errors import CrackkitError
-from crackkit.io.read import IMAGE_SUFFIXES
+from crackkit.io.read import INSPECTED_SUFFIXES
 from crackkit.outputs.wording import counted
 from crackkit.store.folder import ResultFolder, opened_folder
-from crackkit.store.run_file import read_run
 from crackkit.workflows.open_survey import prepare_survey
 
 
@@ -56,7 +55,7 @@ def compare(
     paths = [*map(Path, [before] if isinstance(before, str | Path) else before), Path(after)]
     if len(paths) < 2:
         raise CrackkitError("Give the result folders of at least two visits.")
-    moved = {} if photos is None else find_inputs(photos, IMAGE_SUFFIXES)
+    moved = {} if photos is None else find_inputs(photos, INSPECTED_SUFFIXES)
     with ExitStack() as stack:
         folders = {
             own: _opened(path, stack) for own, path in {p.resolve(): p for p in paths}.items()
@@ -75,8 +74,6 @@ def compare(
 
 
 def _opened(path: Path, stack: ExitStack) -> ResultFolder:
-    if read_run(path).get("command") == "compare":
-        raise CrackkitError(f"{path} is a comparison. Give each visit's own result folder.")
     folder = stack.enter_context(opened_folder(path, may_be_read_only=True))
     prepare_survey(folder, None)
     if not folder.run.get("finished"):

@@ -42,6 +42,15 @@ def test_a_wide_crack_whose_sides_move_apart_has_widened(tmp_path):
     assert crack.width_change_px == approx(1, abs=0.15)
 
 
+@pytest.mark.parametrize("right", [140, 390])
+def test_a_wide_crack_that_shows_more_of_its_wall_has_not_widened(tmp_path, right):
+    """Its sides stay where they are, whether that part is all of its outline or a piece."""
+    before = cracked(WALL, 10, right, width=20)
+    after = cracked(cracked(WALL, 10, min(right, 200), width=23), 200, right, width=20)
+    (crack,) = changes(tmp_path, before, after)
+    assert crack.change == "unchanged"
+
+
 def test_a_crack_that_is_only_darker_has_not_widened(tmp_path):
     dusty = (cracked(WALL) * 4 + WALL) / 5
     (crack,) = changes(tmp_path, dusty, seen_again(cracked(WALL)))

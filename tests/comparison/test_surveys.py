@@ -68,6 +68,15 @@ def test_ids_last_and_sizes_follow_the_measured_changes(series, tmp_path):
     ]
 
 
+def test_a_scale_at_the_first_visit_gives_all_sizes_in_millimetres(tmp_path):
+    first = survey(tmp_path / "first", cracked(WALL), mm_per_px=0.5)
+    second = survey(tmp_path / "second", seen_again(cracked(WALL), 0, 0.8))
+    third = survey(tmp_path / "third", cracked(WALL, right=300))
+    comparison = crackkit.compare([first, second], third, tmp_path / "changes")
+    assert comparison.changes[0].mean_width_mm == approx(1.5, abs=0.2)
+    assert [own.length_mm for own in comparison.history] == approx([90, 90, 120], abs=4)
+
+
 def test_the_page_wipes_between_visits_and_plots_them(series, browser, tmp_path):
     comparison = crackkit.compare(series[:2], series[2], tmp_path)
     page, faults = browser.new_page(), []
