@@ -38,7 +38,7 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
 
 def summarise(summary: Summary) -> int:
     """Print the closing summary, and return the exit status."""
-    from crackkit.datasets.examples import counted
+    from crackkit.outputs.wording import counted
 
     print_problems(summary.problems)
     if summary.splits:

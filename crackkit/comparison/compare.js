@@ -22,18 +22,18 @@ function wipe() {
   set(byId("edge"), {x1: x + shown, x2: x + shown, y1: y, y2: y + height});
 }
 
-function showSight(sight, button) {
-  const [x, y, width, height] = box = sight.box;
+function showIllustration(illustration, button) {
+  const [x, y, width, height] = box = illustration.box;
   set(byId("stage"), {viewBox: box.join(" ")});
   byId("pictures").style.setProperty("--aspect", width / height);
   ["before", "after"].forEach((side, k) => {
-    set(byId(side), {x, y, width, height, href: `${sight.stem}-${side}.jpg`});
-    byId(`${side}-name`).textContent = `${visits.at(k - 2).name}: ${sight.images[k]}`;
+    set(byId(side), {x, y, width, height, href: `${illustration.stem}-${side}.jpg`});
+    byId(`${side}-name`).textContent = `${visits.at(k - 2).name}: ${illustration.images[k]}`;
   });
   // The marks are broad and see-through, so that the crack shows under them.
   set(byId("marks"), {"stroke-width": Math.max(width, height) / 45}).replaceChildren(
-    ...Object.entries(sight.marks).map(([state, d]) => drawn("path", {class: state, d})));
-  for (const other of byId("sights").children) other.ariaPressed = other === button;
+    ...Object.entries(illustration.marks).map(([state, d]) => drawn("path", {class: state, d})));
+  for (const other of byId("illustrations").children) other.ariaPressed = other === button;
   wipe();
 }
 
@@ -65,7 +65,7 @@ function plot(title, points) {
 }
 
 function choose(row) {
-  const {sights, unit, plots} = details[rows.indexOf(row)], {remark, local, compared} = row.dataset;
+  const {illustrations, unit, plots} = details[rows.indexOf(row)], {remark, local, compared} = row.dataset;
   const [id, change, length, width] = [...row.cells].map(cell => cell.textContent);
   for (const other of rows) other.ariaCurrent = other === row ? "true" : null;
   byId("heading").textContent = `Crack ${id}: ${change}${remark && ` (${remark})`}`;
@@ -73,15 +73,15 @@ function choose(row) {
     length && `Change in length: ${length}.`, width && `In mean width: ${width}.`,
     local && remark.includes("wider") && `Where it widened most: ${local}.`,
     `${compared}% of it was compared.`].filter(Boolean).join(" ");
-  const buttons = sights.map(sight => {
+  const buttons = illustrations.map(illustration => {
     const button = document.createElement("button");
-    button.textContent = sight.isCloseUp ? "Close-up" : sight.images[1];
-    button.onclick = () => showSight(sight, button);
+    button.textContent = illustration.isCloseUp ? "Close-up" : illustration.images[1];
+    button.onclick = () => showIllustration(illustration, button);
     return button;
   });
-  byId("sights").replaceChildren(...buttons);
-  byId("sights").hidden = sights.length < 2;
-  byId("pictures").hidden = !sights.length;
+  byId("illustrations").replaceChildren(...buttons);
+  byId("illustrations").hidden = illustrations.length < 2;
+  byId("pictures").hidden = !illustrations.length;
   buttons[0]?.click();
   const titled = [[`Length, ${unit}`, plots.length], [`Mean width, ${unit}`, plots.mean_width]];
   byId("plots").replaceChildren(

@@ -59,7 +59,13 @@ def joined(parts: Sequence[Polylines]) -> Polylines:
 
 
 def runs_of(lines: Polylines, marked: np.ndarray, least: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """The first point and the size of each unbroken run of at least so many marked points."""
+    """The first point and the size of each unbroken run of marked points.
+
+    Args:
+        lines: No run goes on from one to the next.
+        marked: A flag for each of their points.
+        least: The fewest points in a run.
+    """
     goes_on = np.append(False, marked[:-1]) & marked
     goes_on[lines.firsts] = False
     firsts = np.flatnonzero(marked & ~goes_on)
@@ -68,7 +74,13 @@ def runs_of(lines: Polylines, marked: np.ndarray, least: int = 1) -> tuple[np.nd
 
 
 def parts_of(lines: Polylines, marked: np.ndarray, least: int = 2) -> Polylines:
-    """Each unbroken run of at least so many marked points, as a line."""
+    """Each unbroken run of marked points, as a line.
+
+    Args:
+        lines: To take the parts from.
+        marked: A flag for each of their points.
+        least: The fewest points in a part.
+    """
     if not marked.any():
         return Polylines(lines.points[:0], lines.counts[:0])
     firsts, sizes = runs_of(lines, marked, least)

@@ -51,7 +51,12 @@ class Cuts:
 
 
 def cut_across(pair: PhotoPair, courses: Polylines) -> Cuts:
-    """The courses' stations must be evenly spaced."""
+    """Read both photos across the courses, at each station.
+
+    Args:
+        pair: The photos.
+        courses: In the later one, with evenly spaced stations.
+    """
     widths_px = 2 * running_mean(courses, courses.points[:, HALF_WIDTH], 8)
     steps_px = np.maximum(pair.pixel_px(courses.xy), widths_px / _STEPS_PER_WIDTH)
     flanks = read_flanks(pair, courses, widths_px)
@@ -89,7 +94,13 @@ def cut_across(pair: PhotoPair, courses: Polylines) -> Cuts:
 
 
 def running_mean(courses: Polylines, values: np.ndarray, reach: int) -> np.ndarray:
-    """Of a value per station, over `reach` stations each way."""
+    """The mean of a value round each station.
+
+    Args:
+        courses: No mean reaches from one into the next.
+        values: One for each station.
+        reach: How many stations count each way.
+    """
     totals, counts = courses.running_sums([values, np.ones(len(values))], reach)
     return totals / counts
 

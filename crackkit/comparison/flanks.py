@@ -57,7 +57,13 @@ class Flanks:
 
 
 def read_flanks(pair: PhotoPair, courses: Polylines, widths_px: np.ndarray) -> Flanks:
-    """Compare a patch on each side of each section. `widths_px` has an entry per station."""
+    """Compare a patch on each side of each section of the courses.
+
+    Args:
+        pair: The photos.
+        courses: In the later one, with evenly spaced stations.
+        widths_px: The crack's, at each station.
+    """
     counts = np.maximum(np.rint(courses.counts / _SECTION_STATIONS), 1).astype(int)
     line = courses.line_of_point
     within = ranges(np.zeros_like(counts), courses.counts) * counts[line] // courses.counts[line]

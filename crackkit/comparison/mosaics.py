@@ -31,10 +31,18 @@ def pair_by_georeference(earlier: Visit, later: Visit) -> Iterator[Pairing]:
             yield Pairing(other, name, registration)
 
 
-def in_parts(pairing: Pairing, earlier: Visit, later: Visit, reader: PhotoReader) -> list[Pairing]:
+def registered_windows(
+    pairing: Pairing, earlier: Visit, later: Visit, reader: PhotoReader
+) -> list[Pairing]:
     """The windows that have a crack at either visit, each registered by what it shows.
 
     Two flights' georeferences differ by many pixels, and not by the same everywhere.
+
+    Args:
+        pairing: Of two whole images, of which one or both are mosaics.
+        earlier: The visit of the one.
+        later: That of the other.
+        reader: For their pixels.
     """
     rough = pairing.registration
     cracks_xy = np.vstack(

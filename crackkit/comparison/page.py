@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from crackkit.comparison.pictures import Sight
+from crackkit.comparison.pictures import Illustration
 from crackkit.comparison.results import Comparison, CrackAtVisit, CrackChange
 from crackkit.comparison.step import Crack
 from crackkit.comparison.visit import Visit
@@ -15,13 +15,20 @@ from crackkit.outputs.page import figure, write_page
 
 _HERE = Path(__file__).parent
 _MOST_CRACKS = 5000  # in the page, the changed ones first; the table holds them all
-_MOST_SIGHTS = 12
+_MOST_ILLUSTRATIONS = 12
 
 
 def write_report(
     folder: Path, comparison: Comparison, cracks: Sequence[Crack], visits: Sequence[Visit]
 ) -> None:
-    """Write the page. `cracks` are those of the comparison's `changes`, in their order."""
+    """Write the page.
+
+    Args:
+        folder: Where report.html goes.
+        comparison: Its rows and their history.
+        cracks: Those of the comparison's `changes`, in their order.
+        visits: Oldest first.
+    """
     script = (_HERE / "compare.js").read_text(encoding="utf-8")
     history = defaultdict(list)
     for point in comparison.history:
@@ -60,17 +67,25 @@ def _details(crack: Crack, history: Sequence[CrackAtVisit]) -> dict[str, Any]:
         ]
         for size in ("length", "mean_width")
     }
-    return {"sights": _sights(crack.sights)[:_MOST_SIGHTS], "unit": unit, "plots": plots}
+    return {
+        "illustrations": _illustrations(crack.illustrations)[:_MOST_ILLUSTRATIONS],
+        "unit": unit,
+        "plots": plots,
+    }
 
 
-def _sights(sights: Sequence[Sight]) -> list[dict[str, Any]]:
+def _illustrations(illustrations: Sequence[Illustration]) -> list[dict[str, Any]]:
     """Pieces of a crack that share their pictures are shown together."""
     by_stem: dict[str, dict[str, Any]] = {}
-    for sight in sights:
-        facts = {"stem": sight.stem, "images": sight.images, "box": sight.box_xywh}
+    for illustration in illustrations:
+        facts = {
+            "stem": illustration.stem,
+            "images": illustration.images,
+            "box": illustration.box_xywh,
+        }
         shown = by_stem.setdefault(
-            sight.stem, facts | {"isCloseUp": sight.is_close_up, "marks": {}}
+            illustration.stem, facts | {"isCloseUp": illustration.is_close_up, "marks": {}}
         )
-        for state, path in sight.marks.items():
+        for state, path in illustration.marks.items():
             shown["marks"][state] = shown["marks"].get(state, "") + path
     return list(by_stem.values())

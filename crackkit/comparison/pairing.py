@@ -66,7 +66,13 @@ class Pairings:
 
 
 def pair_by_content(earlier: Visit, later: Visit, *, progress: bool) -> Pairings:
-    """Register the images that look alike, if either has a crack and they are not both mapped."""
+    """Register the images that look alike, if either has a crack and they are not both mapped.
+
+    Args:
+        earlier: The one visit.
+        later: The next.
+        progress: Whether to show a bar on a terminal.
+    """
     are_unmapped = (any(not v.records[n].georeference for n in v.photos) for v in (earlier, later))
     pairings = Pairings()
     if not any(are_unmapped):
@@ -88,8 +94,7 @@ def pair_by_content(earlier: Visit, later: Visit, *, progress: bool) -> Pairings
                 if isinstance(result, Registration):
                     pairings.found.append(Pairing(other, name, result))
                 else:
-                    closest = pairings.refusals.get(name, result)
-                    pairings.refusals[name] = max(closest, result, key=list(Refusal).index)
+                    pairings.refusals[name] = result.or_closer(pairings.refusals.get(name, result))
 
     likely = [
         (names[position], name)

@@ -26,7 +26,7 @@ _QUALITY = 82
 
 
 @dataclass(frozen=True)
-class Sight:
+class Illustration:
     """Two pictures that show one crack.
 
     Attributes:
@@ -46,17 +46,32 @@ class Sight:
     marks: dict[str, str] = field(default_factory=dict)
 
 
-def write_overview(folder: Path, number: int, pairing: Pairing, pair: PhotoPair) -> Sight:
-    """Write a pairing's two pictures, named by its number."""
+def write_overview(folder: Path, number: int, pairing: Pairing, pair: PhotoPair) -> Illustration:
+    """Write a pairing's two pictures.
+
+    Args:
+        folder: The comparison's.
+        number: The pairing's, which names the files.
+        pairing: Its images' names.
+        pair: Their pixels, registered.
+    """
     stem, (height, width) = f"{PICTURES_FOLDER}/{number}", pair.later.grey.shape
     box = _write(folder, stem, pair, np.s_[0:height, 0:width])
-    return Sight((pairing.earlier, pairing.later), stem, box)
+    return Illustration((pairing.earlier, pairing.later), stem, box)
 
 
-def sights_of(
-    folder: Path, overview: Sight, number: int, crack: Examined, evidence: Evidence
-) -> list[Sight]:
-    """The overview with one crack marked. If that has changed, a close-up is written too."""
+def illustrate(
+    folder: Path, overview: Illustration, number: int, crack: Examined, evidence: Evidence
+) -> list[Illustration]:
+    """The overview with one crack marked. If that has changed, a close-up is written too.
+
+    Args:
+        folder: The comparison's.
+        overview: From `write_overview`.
+        number: The crack's, which names its close-up.
+        crack: One from `Examined.by_crack`.
+        evidence: That crack's.
+    """
     marks = {
         state.name.lower(): path
         for state in State

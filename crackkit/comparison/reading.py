@@ -87,7 +87,15 @@ def moved(
     first_shape: tuple[int, ...],
     second_shape: tuple[int, ...],
 ) -> Registration:
-    """The same registration, for pictures of these shapes in which all points lie that far on."""
+    """The same registration, between windows of its pictures or between larger ones.
+
+    Args:
+        registration: Between two pictures.
+        first_by_xy: What is added to each point of the first.
+        second_by_xy: The same for the second.
+        first_shape: The new first picture's (height, width).
+        second_shape: The new second one's.
+    """
     first, second = np.eye(3), np.eye(3)
     first[:2, 2], second[:2, 2] = -first_by_xy, second_by_xy
     return replace(

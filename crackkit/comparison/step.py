@@ -12,9 +12,9 @@ from tqdm import tqdm
 
 from crackkit.comparison.courses import cracks_of, parts_of
 from crackkit.comparison.examining import Evidence, examine
-from crackkit.comparison.mosaics import in_parts, pair_by_georeference
+from crackkit.comparison.mosaics import pair_by_georeference, registered_windows
 from crackkit.comparison.pairing import Pairing, Pairings, pair_by_content
-from crackkit.comparison.pictures import Sight, sights_of, write_overview
+from crackkit.comparison.pictures import Illustration, illustrate, write_overview
 from crackkit.comparison.planning import Plan, Task
 from crackkit.comparison.reading import PhotoReader
 from crackkit.comparison.results import CrackChange
@@ -38,13 +38,13 @@ class Crack:
         row: Of changes.csv.
         before: The numbers of its sightings at the earlier visit.
         after: Those at the later.
-        sights: The pictures that show it, the most telling first.
+        illustrations: The pictures that show it, the most telling first.
     """
 
     row: CrackChange
     before: list[int]
     after: list[int]
-    sights: list[Sight]
+    illustrations: list[Illustration]
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class _Seen:
     crack: int  # the earlier visit's sightings are numbered first, and then the later's
     pairing: Pairing
     evidence: Evidence
-    sights: list[Sight]
+    illustrations: list[Illustration]
     still_there: Polylines  # of an earlier sighting, in the later image
 
 
@@ -83,12 +83,14 @@ def compare_visits(
         scale, found = _scale(task.pairing, earlier, later), []
         for own in examined.by_crack():
             crack, evidence = int(cracks_of(own.courses)[0]), own.evidence(scale)
-            sights = (
-                sights_of(pictures, overview, crack, own, evidence) if pictures and overview else []
+            illustrations = (
+                illustrate(pictures, overview, crack, own, evidence)
+                if pictures and overview
+                else []
             )
             is_there = np.isin(own.states, (State.SHARED, State.NEW)) & (crack < count)
             still_there = parts_of(own.in_whole_image(), is_there)
-            found.append(_Seen(crack, task.pairing, evidence, sights, still_there))
+            found.append(_Seen(crack, task.pairing, evidence, illustrations, still_there))
         return found
 
     seen: dict[int, list[_Seen]] = defaultdict(list)
@@ -109,7 +111,7 @@ def _pairings(earlier: Visit, later: Visit, reader: PhotoReader, progress: bool)
     by_content, found = pair_by_content(earlier, later, progress=progress), []
     for pairing in (*by_content.found, *pair_by_georeference(earlier, later)):
         if earlier.records[pairing.earlier].is_mosaic or later.records[pairing.later].is_mosaic:
-            found += in_parts(pairing, earlier, later, reader)
+            found += registered_windows(pairing, earlier, later, reader)
         else:
             found.append(pairing)
     return replace(by_content, found=found)
@@ -159,8 +161,11 @@ def _crack(
     if not after and row.change in ("unchanged", "grown"):
         there = (own for own in shown if len(own.still_there.counts))
         after = [later.carry(own.pairing.later, own.still_there) for own in there]
-    sights = sorted((one for own in shown for one in own.sights), key=lambda sight: -sight.weight)
-    return Crack(row, before, after, sights)
+    illustrations = sorted(
+        (one for own in shown for one in own.illustrations),
+        key=lambda illustration: -illustration.weight,
+    )
+    return Crack(row, before, after, illustrations)
 
 
 def _add_millimetres(row: CrackChange, seen: _Seen) -> None:

@@ -40,7 +40,11 @@ class _Lines:
 
 
 def judge_stretches(cuts: Cuts) -> np.ndarray:
-    """A `State` for each station."""
+    """A `State` for each station: whether one photo, both or neither shows a crack there.
+
+    Args:
+        cuts: From `cut_across`.
+    """
     courses = cuts.courses
     earlier, later = cuts.depths
     # A crack that lime or dust has filled is read in negative.

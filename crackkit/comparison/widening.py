@@ -126,7 +126,7 @@ def greatest_widening(sections: np.ndarray) -> Widening | None:
 
 def _widenings(parts: np.ndarray) -> np.ndarray:
     """From (parts, sections), the fields of `Widening` as (3, parts)."""
-    broadening, opening = _means(parts, "broadening"), _means(parts, "opening")
+    broadening, opening = _robust_means(parts, "broadening"), _robust_means(parts, "opening")
     broadening[1] = np.maximum(broadening[1], _WALL_SHARE * np.median(parts["width"], axis=1))
     edges = np.median(parts["edges"], axis=1)
     # Damp or dust alters a crack's darkness, but does not move its edges.
@@ -142,7 +142,7 @@ def _widenings(parts: np.ndarray) -> np.ndarray:
     return np.where(is_open & ~has_crumbled, opening, broadening)
 
 
-def _means(parts: np.ndarray, field: str) -> np.ndarray:
+def _robust_means(parts: np.ndarray, field: str) -> np.ndarray:
     """Of the sections that have a value. Those far from the rest, as at a chip, are drawn in."""
     is_known = np.isfinite(parts[field])
     counts = is_known.sum(axis=1)

@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from crackkit.datasets.examples import LabelSet, Problem, counted
+from crackkit.datasets.examples import LabelSet, Problem
 from crackkit.formats.drawing import IGNORE, Drawing
 from crackkit.formats.label_files import LabelledImage
 from crackkit.io.read import MAX_MEGAPIXELS
 from crackkit.outputs.image_files import has_outlines
+from crackkit.outputs.wording import counted
 from crackkit.store.database import DATABASE_FILE
 from crackkit.store.folder import opened_folder
 from crackkit.store.sources import found_among, source_of

@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from crackkit.datasets.examples import Problem, Reading, counted
+from crackkit.datasets.examples import Problem, Reading
 from crackkit.formats.drawing import IGNORE, Drawing
 from crackkit.formats.labels import category_name
 from crackkit.io.names import some_of
+from crackkit.outputs.wording import counted
 from crackkit.structures.category import folded
 from crackkit.structures.sound_names import means_sound
 

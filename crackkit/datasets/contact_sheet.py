@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from crackkit.datasets.examples import counted
 from crackkit.datasets.summary import SplitCounts
 from crackkit.formats import rle
 from crackkit.formats.class_colours import class_rgb
 from crackkit.formats.drawing import IGNORE, Drawing
+from crackkit.outputs.wording import counted
 
 TILE_PX = 256
 COLUMNS, ROWS = 6, 6

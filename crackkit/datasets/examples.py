@@ -65,8 +65,3 @@ class Reading:
     keep_unlabelled: bool = False
     without_photos: bool = False
     keep_boxes: bool = False
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 image" or "2 images", for a `noun` whose plural adds an s."""
-    return f"{count} {noun}{'s' * (count != 1)}"

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from crackkit.datasets.class_cover import covering_every_class
-from crackkit.datasets.examples import Problem, counted
+from crackkit.datasets.examples import Problem
 from crackkit.datasets.review import ReviewedImage
 from crackkit.errors import CrackkitError
 from crackkit.formats.folder_names import SPLITS
 from crackkit.io.names import some_of
+from crackkit.outputs.wording import counted
 
 _DEFAULT_RATIO = (7, 1, 2)
 

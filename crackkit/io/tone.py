@@ -23,12 +23,18 @@ def tone_curve(info: Mapping[Any, Any]) -> np.ndarray | None:
     """The curve that a Pillow image's `info` declares, by a profile or in its format's own way."""
     if profile := info.get("icc_profile"):
         return profile_curve(profile)
-    stored = _LEVELS / 255
     # Programs write a gamma of about 1 / 2.2 into a PNG when they mean sRGB.
     if (gamma := info.get("gamma")) and "srgb" not in info and abs(gamma - 0.45) > 0.01:
-        return _as_srgb(stored ** (1 / gamma))
-    # HDR photos, scaled so that the reference white of ITU-R BT.2408 is white.
-    transfer = info.get("nclx_profile", {}).get("transfer_characteristics")
+        return _as_srgb((_LEVELS / 255) ** (1 / gamma))
+    return transfer_curve(info.get("nclx_profile", {}).get("transfer_characteristics"))
+
+
+def transfer_curve(transfer: int | None) -> np.ndarray | None:
+    """The curve of a photo or a video that states its transfer characteristics by ITU-T H.273.
+
+    HDR is scaled so that the reference white of ITU-R BT.2408 is white.
+    """
+    stored = _LEVELS / 255
     if transfer == _PQ:
         root = stored ** (1 / 78.84375)
         share = (root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)

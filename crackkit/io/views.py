@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import product, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from crackkit.io.read import read_photo
 
 BLANK_GREY = 240
 
-_WINDOW_PX = 4096
+_WINDOW_SHAPE = 1024, 2048
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ def opened_view(path: Path, is_mosaic: bool) -> Iterator[View]:
         yield View.of(read_photo(path))
         return
     with opened_mosaic(path) as mosaic:
-        yield View(mosaic.shape, partial(_reduced, mosaic), lambda window: mosaic.read(window)[0])
+        yield View(
+            mosaic.shape, partial(reduced_mosaic, mosaic), lambda window: mosaic.read(window)[0]
+        )
 
 
 def blank_picture(shape: tuple[int, int], factor: int) -> np.ndarray:
@@ -61,10 +63,21 @@ def reduced_window(rgb: np.ndarray, has_data: np.ndarray | None, factor: int) ->
     return np.where(shrunk(has_data, factor)[..., None] > 127, shrunk(rgb, factor), BLANK_GREY)
 
 
-def _reduced(mosaic: Mosaic, factor: int) -> np.ndarray:
+def reduced_mosaic(
+    mosaic: Mosaic, factor: int, is_wanted: Callable[[], bool] = lambda: True
+) -> np.ndarray:
+    """A whole mosaic's RGB, reduced a window at a time.
+
+    Args:
+        mosaic: Opened in this thread.
+        factor: A power of two.
+        is_wanted: Asked before each window. Once it says no, the rest stays blank.
+    """
     picture, (height, width) = blank_picture(mosaic.shape, factor), mosaic.shape
-    for top, left in product(range(0, height, _WINDOW_PX), range(0, width, _WINDOW_PX)):
-        window = np.s_[top : min(top + _WINDOW_PX, height), left : min(left + _WINDOW_PX, width)]
+    rows, columns = (max(side, factor) for side in _WINDOW_SHAPE)
+    corners = product(range(0, height, rows), range(0, width, columns))
+    for top, left in takewhile(lambda _: is_wanted(), corners):
+        window = np.s_[top : min(top + rows, height), left : min(left + columns, width)]
         part = reduced_window(*mosaic.read(window), factor)
         picture[top // factor :, left // factor :][: len(part), : part.shape[1]] = part
     return picture

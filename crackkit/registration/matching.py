@@ -53,14 +53,14 @@ def attempt(
     if guess is not None:
         to_first = stretch(first.texture.shape, first.shape)
         proposals = iter([stretch(second.shape, second.texture.shape) @ guess @ to_first])
-    refusals, things = [Refusal.NO_MATCH], list[Registration]()
+    refusal, things = Refusal.NO_MATCH, list[Registration]()
     for proposal in proposals:
         result, its_things = verify(first.texture, second.texture, proposal, is_tracked)
         things += [thing.at_sizes(first.shape, second.shape) for thing in its_things]
         if isinstance(result, Registration):
             return Attempt(result.at_sizes(first.shape, second.shape), things)
-        refusals.append(result)
-    return Attempt(max(refusals, key=list(Refusal).index), things)
+        refusal = refusal.or_closer(result)
+    return Attempt(refusal, things)
 
 
 def _proposals(first: Features, second: Features) -> Iterator[np.ndarray]:

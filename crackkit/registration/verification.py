@@ -51,6 +51,10 @@ class Refusal(StrEnum):
     PARTIAL = "only a part matches, such as a card or a date stamp, or the surface is not flat"
     REPEATING = "the pattern repeats, so the photos fit in more than one way"
 
+    def or_closer(self, other: "Refusal") -> "Refusal":
+        """Whichever of the two came closer to a registration."""
+        return max(self, other, key=list(Refusal).index)
+
 
 class Attempt(NamedTuple):
     """What came of trying to register two pictures.
@@ -67,7 +71,14 @@ class Attempt(NamedTuple):
 def verify(
     first: np.ndarray, second: np.ndarray, proposal: np.ndarray, is_tracked: bool
 ) -> Attempt:
-    """Check and improve a homography between two textures, in the pixels of the coarser one."""
+    """Check and improve a homography between two textures, in the pixels of the coarser one.
+
+    Args:
+        first: One photo's `Features.texture`.
+        second: The other's.
+        proposal: 3x3, from the first to the second.
+        is_tracked: Whether that comes from following a video, so that a few ties will do.
+    """
     grid_xy = points_over(first.shape, 24)
     shown_xy = grid_xy[are_inside(projected(proposal, grid_xy), second.shape)]
     if not len(shown_xy):

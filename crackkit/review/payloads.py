@@ -87,7 +87,13 @@ def survey_payload(folder: ResultFolder, index: SurveyIndex) -> Json:
 
 
 def queue_payload(index: SurveyIndex, start: int, *, only_possible: bool) -> Json:
-    """A page of the defects that wait for a decision."""
+    """A page of the defects that wait for a decision.
+
+    Args:
+        index: The survey's.
+        start: How many rows to pass over.
+        only_possible: Whether to list just the possible defects.
+    """
     queue = index.queue[bisect.bisect_left(index.queue, (POSSIBLE,)) if only_possible else 0 :]
     start, rows = _page_start(start, len(queue)), []
     for part, _, position, defect_id in queue[start : start + PAGE_ROWS]:
@@ -98,7 +104,14 @@ def queue_payload(index: SurveyIndex, start: int, *, only_possible: bool) -> Jso
 
 
 def photos_payload(index: SurveyIndex, start: int, text: str, *, only_unchecked: bool) -> Json:
-    """A page of the images whose names hold the text."""
+    """A page of the images whose names hold the text.
+
+    Args:
+        index: The survey's.
+        start: How many rows to pass over.
+        text: What is searched for.
+        only_unchecked: Whether to leave out the images that are marked as checked.
+    """
     images = index.images
     if only_unchecked:
         images = [image for image in images if not image.is_checked and image.entry.error is None]

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +13,13 @@ from crackkit.imaging.sampling import reduction, resized, shrunk
 from crackkit.imaging.tiles import Window
 from crackkit.io.mosaic import Mosaic, opened_mosaic
 from crackkit.io.read import read_photo
-from crackkit.io.views import View, blank_picture, reduced_window
+from crackkit.io.views import View, blank_picture, reduced_mosaic, reduced_window
 from crackkit.store import fingerprints
 
 TILE_PX = 512
 
 _PICTURES_HELD = 4
 _OVERVIEW_SIDE_PX = 8192
-_BAND_PX = 1024  # of a mosaic, read at a time for its overview
 
 
 class Picture:
@@ -89,14 +87,8 @@ class MosaicPicture(Picture):
     def _make_overview(self) -> None:
         # A file that cannot be read says so when a close view is asked for.
         with suppress(CrackkitError), opened_mosaic(self._path) as mosaic:
-            (height, width), factor = mosaic.shape, reduction(mosaic.shape, _OVERVIEW_SIDE_PX)
-            overview = blank_picture(mosaic.shape, factor)
-            for top, left in product(range(0, height, _BAND_PX), range(0, width, 2 * _BAND_PX)):
-                if self._is_closed.is_set():
-                    return
-                bottom, right = min(top + _BAND_PX, height), min(left + 2 * _BAND_PX, width)
-                part = reduced_window(*mosaic.read(np.s_[top:bottom, left:right]), factor)
-                overview[top // factor :, left // factor :][: len(part), : part.shape[1]] = part
+            factor = reduction(mosaic.shape, _OVERVIEW_SIDE_PX)
+            overview = reduced_mosaic(mosaic, factor, lambda: not self._is_closed.is_set())
             self._overview = overview, factor
 
 
@@ -126,7 +118,14 @@ class Pictures:
 
 
 def tile_window(shape: tuple[int, int], factor: int, column: int, row: int) -> Window | None:
-    """The part of an image that a tile shows. None if there is no such tile."""
+    """The part of an image that a tile shows. None if there is no such tile.
+
+    Args:
+        shape: The image's (height, width).
+        factor: How many times it is reduced, as a power of two.
+        column: The tile's, from 0.
+        row: Likewise.
+    """
     side_px = TILE_PX * factor
     top, left = row * side_px, column * side_px
     is_level = factor.bit_count() == 1 and factor <= reduction(shape, TILE_PX)
@@ -138,7 +137,14 @@ def tile_window(shape: tuple[int, int], factor: int, column: int, row: int) -> W
 def stand_in(
     small: np.ndarray | None, shape: tuple[int, int], window: Window, factor: int
 ) -> np.ndarray:
-    """A tile from a small copy of the whole image, or a blank one without that."""
+    """A tile from a small copy of the whole image, or a blank one without that.
+
+    Args:
+        small: RGB of the whole image, at any size.
+        shape: The image's own (height, width).
+        window: From `tile_window`.
+        factor: How many times the tile is reduced.
+    """
     blank = blank_picture(
         (window[0].stop - window[0].start, window[1].stop - window[1].start), factor
     )

@@ -69,6 +69,12 @@ class ReviewSession(SurveyEditor):
         """A tile's RGB, and whether it is final. None if the image has no such tile.
 
         The overlay stands in for a photo that is gone, and for an overview that is not ready.
+
+        Args:
+            key: The image's, from the index.
+            factor: How many times it is reduced, as a power of two.
+            column: The tile's, from 0.
+            row: Likewise.
         """
         image = self.index.image(key)
         shape = image.result.height_px or 0, image.result.width_px or 0

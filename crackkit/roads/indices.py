@@ -21,7 +21,14 @@ _SMALL_DEDUCT = 2
 
 
 def astm_deduct(distress: str, severity: str, quantity: float, area_m2: float) -> float:
-    """What one distress at one severity takes off ASTM D6433's index. See `astm_pci`."""
+    """What one distress at one severity takes off ASTM D6433's index.
+
+    Args:
+        distress: Its name in indices.toml.
+        severity: One of `SEVERITIES`.
+        quantity: Metres, square metres or a count, as that file says.
+        area_m2: The area that was surveyed.
+    """
     curve = _ASTM["deducts"][distress]
     density, densities = (
         100 * quantity / area_m2 * _TO_FEET[curve["unit"]],

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from crackkit.roads.plane import RoadPlane, Window
+from crackkit.roads.plane import RoadPlane, RoadWindow
 
 _SHORTEST_SEGMENT = 0.04  # of the frame's longer side
 _FLATTEST_DEG, _AIM_DEG = 15, 1.5
@@ -75,7 +75,7 @@ def lane_sides(
         near: The start of the range to look in.
         far: Its end.
     """
-    window = Window.centred(2 * _SEARCH_HEIGHTS, near, far, 0.01)
+    window = RoadWindow.centred(2 * _SEARCH_HEIGHTS, near, far, 0.01)
     x, is_shown = window.x_m(), plane.shows(window)
     views = [plane.top_view(frame, window) for frame in frames]
     paint = [_paint(view, round(_PAINT_HEIGHTS / window.m_per_px)) for view in views]
@@ -100,12 +100,19 @@ def follow_lane(
     """The plane, centred on the lane and turned along it as this RGB frame shows it.
 
     Without a line in view, it stays as it is.
+
+    Args:
+        frame: RGB.
+        plane: As the vehicle usually drives.
+        near_m: Where the road starts to show.
+        width_m: The lane's.
+        is_painted: Whether its sides are lines, or else edges.
     """
     step_m = _FOLLOW_M_PER_PX
     steepest = _STEEPEST_PAINT if is_painted else _STEEPEST_EDGE
     slopes = np.arange(-steepest, steepest + _SLOPE_STEP / 2, _SLOPE_STEP)
     across_m = 2 * width_m + 2 * steepest * _FOLLOW_LENGTH_M
-    window = Window.centred(across_m, near_m, near_m + _FOLLOW_LENGTH_M, step_m)
+    window = RoadWindow.centred(across_m, near_m, near_m + _FOLLOW_LENGTH_M, step_m)
     view = plane.top_view(frame, window)
     marks = _paint(view, round(_PAINT_M / step_m)) if is_painted else _edges(view)
     marks *= plane.shows(window)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from crackkit.roads.plane import RoadPlane, Window
+from crackkit.registration.patches import peak_offset
+from crackkit.roads.plane import RoadPlane, RoadWindow
 from crackkit.roads.view import COARSEST_M, RoadView
 from crackkit.video.decoding import VideoFrame
 
@@ -35,7 +36,7 @@ class Matcher:
         far_m = min(view.reach_m(3 * COARSEST_M), view.near_m + _LONGEST_M)
         width_m = view.width_m + 2 * _MARGIN_M * bool(view.sides == "lines")
         step_m = math.sqrt(width_m * (far_m - view.near_m) / _VIEW_PX)
-        self.window = Window.centred(width_m, view.near_m, far_m - step_m, step_m)
+        self.window = RoadWindow.centred(width_m, view.near_m, far_m - step_m, step_m)
         patch_m = min(_PATCH_SHARE * (far_m - view.near_m), _LONGEST_PATCH_M)
         self._patch_rows = max(round(patch_m / step_m), 2)
         self.longest_step_m = (self.window.shape[0] - self._patch_rows) * step_m
@@ -54,7 +55,14 @@ class Matcher:
     def step(
         self, earlier: np.ndarray, later: np.ndarray, least_m: float, most_m: float
     ) -> Step | None:
-        """Find the nearest part of the later grain in the earlier, if it is plainly there."""
+        """Find the nearest part of the later grain in the earlier, if it is plainly there.
+
+        Args:
+            earlier: One frame's `grain`.
+            later: A later frame's.
+            least_m: The shortest step ahead that is looked for.
+            most_m: The longest.
+        """
         step_m, (rows, columns) = self.window.m_per_px, self.window.shape
         side, back = round(_SIDEWAYS_SHARE * columns), 4
         patch = later[-self._patch_rows - back : -back, side : columns - side]
@@ -72,8 +80,7 @@ class Matcher:
         rival = by_row[abs(np.arange(len(by_row)) - row) > 8].max(initial=0)
         if not 0 < row < len(by_row) - 1 or by_row[row] < max(_LEAST_MATCH, _LEAST_LEAD * rival):
             return None
-        before, peak, after = by_row[row - 1 : row + 2].tolist()
-        exact_row = first + row + (before - after) / (2 * (before - 2 * peak + after) - 1e-9)
+        exact_row = first + row + float(peak_offset(*by_row[row - 1 : row + 2]))
         return Step(float(scores[row].argmax() - side) * step_m, (lowest - exact_row) * step_m)
 
 

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from crackkit.registration.mapping import projected
 
-class Window(NamedTuple):
+
+class RoadWindow(NamedTuple):
     """A rectangle of road, drawn with its far end at the top."""
 
     left_m: float
@@ -17,8 +19,15 @@ class Window(NamedTuple):
     shape: tuple[int, int]
 
     @classmethod
-    def centred(cls, width_m: float, near_m: float, far_m: float, m_per_px: float) -> "Window":
-        """One that reaches equally far to either side of x = 0."""
+    def centred(cls, width_m: float, near_m: float, far_m: float, m_per_px: float) -> "RoadWindow":
+        """One that reaches equally far to either side of x = 0.
+
+        Args:
+            width_m: Across the road.
+            near_m: Its near end's y.
+            far_m: Its far end's, which is rounded to whole pixels.
+            m_per_px: The size of its pixels.
+        """
         rows, columns = (max(round(side / m_per_px), 1) for side in (far_m - near_m, width_m))
         return cls(-columns * m_per_px / 2, near_m + rows * m_per_px, m_per_px, (rows, columns))
 
@@ -55,7 +64,14 @@ class RoadPlane:
     def of_camera(
         cls, shape: tuple[int, int], focal_px: float, pitch_deg: float, yaw_deg: float = 0
     ) -> "RoadPlane":
-        """For a level camera 1 m above (0, 0), pitched down and turned to the right."""
+        """For a camera 1 m above (0, 0), level from side to side.
+
+        Args:
+            shape: The frame's (height, width).
+            focal_px: The focal length.
+            pitch_deg: How far it looks down.
+            yaw_deg: How far it is turned to the right.
+        """
         pitch, yaw = math.radians(pitch_deg), math.radians(yaw_deg)
         right = np.array([math.cos(yaw), -math.sin(yaw), 0])
         ahead, down = np.array([math.sin(yaw), math.cos(yaw), 0]), np.array([0, 0, 1])
@@ -68,7 +84,13 @@ class RoadPlane:
     def of_vanishing_point(
         cls, shape: tuple[int, int], focal_px: float, point_xy: np.ndarray
     ) -> "RoadPlane":
-        """For a level camera 1 m above (0, 0), in whose frames the road's lines meet there."""
+        """As `of_camera`, with the pitch and the yaw that the road's lines show.
+
+        Args:
+            shape: The frame's (height, width).
+            focal_px: The focal length.
+            point_xy: The pixel at which the road's lines meet.
+        """
         left_px, up_px = (np.array(shape[::-1]) - 1) / 2 - point_xy
         pitch, yaw = math.atan2(up_px, focal_px), math.atan2(left_px, math.hypot(focal_px, up_px))
         return cls.of_camera(shape, focal_px, math.degrees(pitch), math.degrees(yaw))
@@ -86,11 +108,11 @@ class RoadPlane:
 
     def on_road(self, points_xy: np.ndarray) -> np.ndarray:
         """(n, 2) pixels as places on the road."""
-        return cv2.perspectiveTransform(points_xy[None] * 1.0, np.linalg.inv(self.to_frame))[0]
+        return projected(np.linalg.inv(self.to_frame), points_xy)
 
     def in_frame(self, points_m: np.ndarray) -> np.ndarray:
         """(n, 2) places on the road as pixels."""
-        return cv2.perspectiveTransform(points_m[None] * 1.0, self.to_frame)[0]
+        return projected(self.to_frame, points_m)
 
     def pixel_sizes_m(self, y_m: np.ndarray) -> np.ndarray:
         """(2, n): how much road a pixel covers across and along the line x = 0."""
@@ -100,7 +122,7 @@ class RoadPlane:
         ]
         return step_m / np.linalg.norm(moves_px, axis=2)
 
-    def shows(self, window: Window) -> np.ndarray:
+    def shows(self, window: RoadWindow) -> np.ndarray:
         """Which of a window's pixels lie in the frame."""
         x_m, y_m = window.x_m().astype(np.float32), window.y_m().astype(np.float32)[:, None]
         u, v, depth = (a * x_m + (b * y_m + c) for a, b, c in self.to_frame.tolist())
@@ -108,7 +130,9 @@ class RoadPlane:
         is_level = (v >= -0.5 * depth) & (v <= (height - 0.5) * depth)
         return np.asarray(is_level & (u >= -0.5 * depth) & (u <= (width - 0.5) * depth))
 
-    def top_view(self, frame: np.ndarray, window: Window, *, is_fine: bool = False) -> np.ndarray:
+    def top_view(
+        self, frame: np.ndarray, window: RoadWindow, *, is_fine: bool = False
+    ) -> np.ndarray:
         """The window as seen from above. Outside the frame, its edge is repeated.
 
         Args:

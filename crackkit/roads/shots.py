@@ -14,7 +14,7 @@ from crackkit.registration import Features, Registration, extract_features, regi
 from crackkit.roads.chainage import chainages, direction_of
 from crackkit.roads.lane_lines import follow_lane
 from crackkit.roads.odometry import Matcher, Step
-from crackkit.roads.plane import RoadPlane, Window
+from crackkit.roads.plane import RoadPlane, RoadWindow
 from crackkit.roads.vehicles import hidden_parts
 from crackkit.roads.view import RoadView
 from crackkit.threads import in_order
@@ -128,10 +128,10 @@ def lay_out(
     return Drive(shots, view, direction, stretch, placed.lost, errors)
 
 
-def _feature_window(view: RoadView) -> Window:
+def _feature_window(view: RoadView) -> RoadWindow:
     far_m = view.reach_m()
     m_per_px = np.sqrt(view.width_m * (far_m - view.near_m) / _FEATURE_VIEW_PX)
-    return Window.centred(view.width_m, view.near_m, far_m, m_per_px)
+    return RoadWindow.centred(view.width_m, view.near_m, far_m, m_per_px)
 
 
 def _look(frame: Frame, path: Path, view: RoadView, matcher: Matcher) -> _Look:

@@ -15,13 +15,14 @@ from crackkit.io.read import read_photo
 from crackkit.io.write import jpeg_bytes
 from crackkit.roads.indices import CELL_M
 from crackkit.roads.layout import TOP_VIEWS_FOLDER, Strip, TopView, packed
-from crackkit.roads.plane import Window
+from crackkit.roads.plane import RoadWindow
 from crackkit.roads.shots import Drive, Shot
 from crackkit.store.files import result_path
 
 _LONGEST_CELLS = 100  # of a top view, which is the section of JTG 5210
 _LEAST_ADVANCE_M = 0.05
 _FADE_M = 0.06
+_MOST_GAIN = 1.25  # a greater step is something on the road, such as a shadow's edge
 _JPEG_QUALITY, _PREVIEW_SIDE_PX = 95, 1400
 
 
@@ -67,13 +68,19 @@ def _cells_over(part: Part, section_cells: int) -> Iterator[tuple[int, int]]:
 def stitch(
     drive: Drive, cells: tuple[int, int], parts: Sequence[Part]
 ) -> tuple[TopView, dict[str, bytes]] | None:
-    """One of the planned top views, with its files by their paths. None if nothing of it shows."""
+    """One of the planned top views, with its files by their paths. None if nothing of it shows.
+
+    Args:
+        drive: The frames and their camera.
+        cells: Its first cell along the road, and the one after its last.
+        parts: What `plan_top_views` gives for those.
+    """
     first = max(cells[0], math.ceil(parts[0].start_m / CELL_M))
     stop = min(cells[1], math.floor(parts[-1].end_m / CELL_M))
     if stop <= first:
         return None
     px = drive.view.px_per_cell
-    window = Window.centred(drive.view.width_m, first * CELL_M, stop * CELL_M, CELL_M / px)
+    window = RoadWindow.centred(drive.view.width_m, first * CELL_M, stop * CELL_M, CELL_M / px)
     picture, is_shown = np.zeros((*window.shape, 3), np.uint8), np.zeros(window.shape, np.uint8)
     strips, files = [], {}
     for shot, start_m, end_m in parts:
@@ -99,7 +106,7 @@ def stitch(
 
 
 def _paint(
-    picture: np.ndarray, is_shown: np.ndarray, window: Window, part: Part, rgb: np.ndarray
+    picture: np.ndarray, is_shown: np.ndarray, window: RoadWindow, part: Part, rgb: np.ndarray
 ) -> None:
     """Each part runs on a little, and the next fades in over that, or the seam might be a crack."""
     shot, step_m = part.shot, window.m_per_px
@@ -118,7 +125,20 @@ def _paint(
         cv2.fillPoly(shows, [in_strip.astype(np.int32)], 0)
     faded = min(round(_FADE_M / step_m), len(strip))
     seam = slice(bottom - faded, bottom)
+    if (in_both := (is_shown[seam] & shows[-faded:]) > 0).any():
+        _level(strip, picture[seam][in_both], strip[-faded:][in_both])
     earlier = np.linspace(0, 1, faded)[:, None, None] * (is_shown[seam, :, None] > 0)
     strip[-faded:] = earlier * picture[seam] + (1 - earlier) * strip[-faded:] + 0.5
     cv2.copyTo(strip, shows, picture[top:bottom])
     is_shown[top:bottom] |= shows
+
+
+def _level(strip: np.ndarray, earlier: np.ndarray, own: np.ndarray) -> None:
+    """Give a strip's near end the colour that the frame before saw on the same (n, 3) pixels.
+
+    Exposure and sheen differ from frame to frame, and a step between two can pass for a hole's rim.
+    The far end stays as it is, so that nothing builds up along the road.
+    """
+    gains = (np.median(earlier, axis=0) + 1) / (np.median(own, axis=0) + 1)
+    by_row = np.linspace(1, gains.clip(1 / _MOST_GAIN, _MOST_GAIN), len(strip), dtype=np.float32)
+    cv2.multiply(strip, by_row[:, None].repeat(strip.shape[1], axis=1), strip, dtype=cv2.CV_8U)

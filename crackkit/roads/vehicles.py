@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from crackkit.roads.odometry import Step
-from crackkit.roads.plane import Window
+from crackkit.roads.plane import RoadWindow
 
 _UNDERSIDE = 0.35  # of the road's brightness
 _UNLIKE = 0.25  # a difference in any colour, as a share of the road's brightness
@@ -18,7 +18,7 @@ _MARGIN_M = 0.3
 
 
 def hidden_parts(
-    top_view: np.ndarray, window: Window, earlier: np.ndarray | None, step: Step | None
+    top_view: np.ndarray, window: RoadWindow, earlier: np.ndarray | None, step: Step | None
 ) -> list[np.ndarray]:
     """The outline of what each vehicle hides, as (4, 2) metres.
 

@@ -11,7 +11,7 @@ from crackkit.errors import CrackkitError
 from crackkit.roads.camera import RoadCamera
 from crackkit.roads.indices import CELL_M
 from crackkit.roads.lane_lines import lane_sides, vanishing_point
-from crackkit.roads.plane import RoadPlane, Window
+from crackkit.roads.plane import RoadPlane, RoadWindow
 
 USUAL_FIELD_OF_VIEW_DEG = 70
 COARSEST_M = 0.05  # of road in one pixel; beyond that, not even a pothole has a shape
@@ -206,7 +206,7 @@ def _measured(shape: tuple[int, int], camera: RoadCamera) -> RoadPlane:
 def _ends(plane: RoadPlane, bonnet_percent: float) -> tuple[float, float]:
     """Between which y the frame shows the line x = 0."""
     rows = round(plane.shape[0] * (1 - bonnet_percent / 100))
-    line = Window.centred(0, -10, 30, 0.005)
+    line = RoadWindow.centred(0, -10, 30, 0.005)
     shown = line.y_m()[RoadPlane(plane.to_frame, (rows, plane.shape[1])).shows(line)[:, 0]]
     if len(shown) < 2:
         raise CrackkitError("The road is not in the frames. Check the camera's description.")
@@ -217,7 +217,7 @@ def _cleared(view: RoadView, frames: Sequence[np.ndarray]) -> RoadView:
     """Narrowed to the longest range that shows the lane's width and nothing of the vehicle."""
     far_m = view.reach_m(3 * COARSEST_M)
     step_m = min(0.02, view.width_m / 100)
-    window = Window.centred(view.width_m, view.near_m, far_m, step_m)
+    window = RoadWindow.centred(view.width_m, view.near_m, far_m, step_m)
     shown = view.plane.shows(window).mean(axis=1)
     is_free = shown >= _LEAST_SHOWN * shown[window.y_m() <= view.reach_m()].max(initial=0)
     if frames:

@@ -11,6 +11,11 @@ def view_corners_mm(
 ) -> np.ndarray:
     """The corners of a photo of this shape on the surface, given the card's place in the photo.
 
+    Args:
+        homography: 3x3, from the photo to the surface.
+        middle_xy: The card's place in the photo.
+        shape: The photo's (height, width).
+
     Raises:
         ValueError: If one is many times as far away as the card.
     """

@@ -96,7 +96,15 @@ class ResultFiles:
     def note(
         self, inner_path: str, image: str | None, size: int, sha256: str, earlier_sha256: str = ""
     ) -> None:
-        """Record that crackkit wrote this content there."""
+        """Record that crackkit wrote this content there.
+
+        Args:
+            inner_path: The file's.
+            image: The image that it belongs to, if any.
+            size: In bytes.
+            sha256: Of the content.
+            earlier_sha256: Of what it replaces, which a kill may leave in its place.
+        """
         cells = json.dumps(inner_path), image and as_text(image), size, sha256, earlier_sha256
         self._sql.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", cells)
 

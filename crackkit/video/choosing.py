@@ -84,7 +84,14 @@ class Look:
 def travelled(
     frames: Iterable[VideoFrame], odometer: Odometer | None, spacing_m: float | None, start: Travel
 ) -> Iterator[Look]:
-    """Up to 30 of the frames in each second, with their travel from `start` at the first."""
+    """Up to 30 of the frames in each second, each with the travel up to it.
+
+    Args:
+        frames: In order.
+        odometer: Measures the way in metres, wherever it can.
+        spacing_m: How many of those make a spacing. Without it, the picture's motion counts.
+        start: The travel up to the first frame.
+    """
     travel, before, thumbnail = start, None, None
     for frame in frames:
         if before is not None and frame.lost_from_s is None and _tick(frame) == _tick(before):

@@ -15,6 +15,7 @@ from av.video.reformatter import VideoReformatter
 
 from crackkit.cores import core_count
 from crackkit.errors import CrackkitError
+from crackkit.io.tone import to_8_bit, transfer_curve
 from crackkit.video.frames import timecode
 
 MAX_FRAME_MEGAPIXELS = 140  # 16K has 133
@@ -49,8 +50,8 @@ class VideoFrame:
         self.shape = (width, height) if self._quarter_turns % 2 else (height, width)
 
     def rgb(self) -> np.ndarray:
-        """The picture as (height, width, 3) uint8."""
-        return self._converted("rgb24", 1.0)
+        """The picture as (height, width, 3) uint8, with the greys of sRGB."""
+        return to_8_bit(self._converted("rgb24", 1.0), 255, transfer_curve(self._decoded.color_trc))
 
     def grey(self, longer_side_px: int | None = None) -> np.ndarray:
         """The picture as (height, width) uint8, reduced if it is longer than `longer_side_px`."""

@@ -145,7 +145,14 @@ def _utc(seconds: float) -> str:
 
 
 def clock_remedy(gpx: Path, track: Track, camera_s: float, offset_s: float) -> str:
-    """For footage that starts at `camera_s` by its own clock, and lies outside the track."""
+    """The message for footage that lies outside a track.
+
+    Args:
+        gpx: The track's file.
+        track: Its fixes.
+        camera_s: The footage's start by its own clock, in seconds since 1970.
+        offset_s: What the user has added to that.
+    """
     first_s, last_s = track.times_s[[0, -1]]
     return (
         f"The camera's clock says {_utc(camera_s + offset_s)}, but {gpx.name} runs from "

@@ -8,6 +8,7 @@ from crackkit.video.frames import Position
 
 _EQUATOR_M, _ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669438  # WGS 84
 _JITTER_M = 5.0  # how far the fixes of a standing receiver wander
+_ROUNDED_CHORD_M = 50.0  # older drones write four decimals, and so move in steps of 11 m
 _HELD_S = 1.0  # for which a logger may repeat a fix until the next one comes
 _FASTEST_M_PER_S = 100.0
 _GAP_S, _GAP_INTERVALS, _GAP_M = 5.0, 3, 15.0  # a gap is longer than each of these
@@ -25,7 +26,9 @@ class Track:
     def __init__(self, fixes: np.ndarray, *, may_have_gaps: bool = True) -> None:
         self.fixes = _cleaned(np.asarray(fixes, float).reshape(-1, 3))
         self.times_s = self.fixes[:, 0].copy()  # or each search would copy it
-        self._distances_m = distances_along(self.fixes[:, 1:])
+        degrees = self.fixes[:, 1:]
+        is_rounded = may_have_gaps and np.allclose(degrees, degrees.round(4), rtol=0, atol=1e-9)
+        self._distances_m = distances_along(degrees, _ROUNDED_CHORD_M if is_rounded else _JITTER_M)
         intervals_s = np.diff(self.times_s)
         usual_s = float(np.sort(intervals_s)[(len(intervals_s) - 1) // 2]) if len(self) > 1 else 0
         # Loggers pause while they stand, and that leaves no doubt of where they were.
@@ -77,18 +80,18 @@ class Track:
         return values[k] + min(max(share, -1), 2) * (values[k + 1] - values[k])
 
 
-def distances_along(positions: np.ndarray) -> np.ndarray:
+def distances_along(positions: np.ndarray, chord_m: float = _JITTER_M) -> np.ndarray:
     """The metres from the first of (n, 2) latitudes and longitudes to each, never decreasing.
 
     Summing every step would add a standing receiver's jitter, so the way is measured along chords
-    that are longer than that.
+    of at least `chord_m`.
     """
     if len(positions) < 2:
         return np.zeros(len(positions))
     points = np.vstack([np.zeros(2), np.cumsum(_steps_m(positions), axis=0)])
     listed, corners = points.tolist(), [0]
     for k, point in enumerate(listed[:-1]):
-        if math.dist(point, listed[corners[-1]]) >= _JITTER_M:
+        if math.dist(point, listed[corners[-1]]) >= chord_m:
             corners.append(k)
     corners.append(len(points) - 1)
     chords = np.diff(points[corners], axis=0)

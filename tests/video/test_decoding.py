@@ -38,6 +38,13 @@ def test_a_frame_is_upright_and_has_its_colours(tmp_path, rotation, shape, corne
     assert frame.grey(32)[corner] == approx(87, abs=5)
 
 
+def test_an_hdr_video_gets_the_greys_of_srgb(tmp_path):
+    stored = np.full((48, 64, 3), 191, np.uint8)  # HLG's reference white is at 75%
+    stored[:16] = 97  # and 18% grey at 38%
+    path = write_video(tmp_path / "a.mov", [stored], **{"x264-params": "transfer=arib-std-b67"})
+    assert next(read_frames(path)).rgb()[[0, -1], 0, 1].tolist() == approx([118, 255], abs=4)
+
+
 def test_wide_pixels_are_made_square(tmp_path):
     path = write_video(tmp_path / "a.mp4", VIEWS[:1], aspect=1.5)
     assert next(read_frames(path)).rgb().shape == (48, 96, 3)

@@ -231,3 +231,10 @@ def test_a_gopro_walk_lands_where_its_gps_says(shared_data):
     assert route.position(0) == approx((33.1268, -117.3273), abs=5e-5)
     assert route.distance_m(10.5) == approx(13, abs=0.3)
     assert not route.notes
+
+
+def test_positions_of_four_decimals_do_not_lengthen_the_way():
+    seconds = np.arange(101.0)
+    degrees = np.column_stack([50 + 2.4 * seconds / 111_229, 8 + 1.8 * seconds / 71_696])
+    track = Track(np.column_stack([seconds, degrees.round(4)]))
+    assert track.distance_m(100) == approx(300, rel=0.03)
