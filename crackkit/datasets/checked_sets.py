@@ -1,6 +1,7 @@
 """The photos of a survey that a person has checked, as labels."""
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -52,6 +53,18 @@ def checked_set(folder: Path, photos: Mapping[str, Path]) -> LabelSet | None:
         )
         found.problems.append(Problem(text, is_error=False))
     return found if checked else None
+
+
+def note_overlaps(found: LabelSet, folder: Path) -> LabelSet:
+    """Give the images that were `found` in a result `folder` their `overlap_group`."""
+    if (folder / DATABASE_FILE).exists():
+        with opened_folder(folder, may_be_read_only=True) as opened:
+            names = {entry.source: entry.name for entry in opened.database.entries()}
+            for image in found.examples:
+                name = names.get(os.path.abspath(image.photo or ""), image.photo_name)
+                if placing := opened.database.overlaps.placing(name):
+                    image.overlap_group = str(folder / placing.group)
+    return found
 
 
 def _drawing(record: ImageRecord, _: object) -> Drawing:

@@ -75,7 +75,7 @@ def group_rule(group_by: str) -> Callable[[Path], str]:
 
 
 class SceneGroups:
-    """Images linked by their names, or by being copies.
+    """Images linked by their names, by being copies or, unless each file is a scene, by overlaps.
 
     `count` is the number of scenes, and `of_image` holds each image's.
 
@@ -99,7 +99,12 @@ class SceneGroups:
             if rule is scene_name and is_repeated and _COUNTER_NAME.fullmatch(key):
                 for k in self._named.pop(key):
                     self._named[f"{self._photos[k].parent}/{key}"].append(k)
-        links = self._copies + [(ks[0], k) for ks in self._named.values() for k in ks]
+        overlapping = defaultdict(list)
+        for k, entry in enumerate(entries):
+            if entry.example.overlap_group and rule is not str:
+                overlapping[entry.example.overlap_group].append(k)
+        scenes = *self._named.values(), *overlapping.values()
+        links = self._copies + [(ks[0], k) for ks in scenes for k in ks]
         self.count, self.of_image = linked_groups(
             len(entries), np.array(links, int).reshape(-1, 2).T
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from crackkit.batch.inputs import find_inputs
-from crackkit.datasets.checked_sets import checked_set
+from crackkit.datasets.checked_sets import checked_set, note_overlaps
 from crackkit.datasets.examples import LabelSet, Problem, Reading
 from crackkit.datasets.file_sets import file_set
 from crackkit.datasets.folder_sets import (
@@ -53,7 +53,7 @@ def find_labels(source: Path, reading: Reading, out: Path | None = None) -> Labe
     for spelled in (reading.mask_classes or {}).values():
         class_value(spelled)
     if own_names(source):
-        return _findings(source, reading)
+        return note_overlaps(_findings(source, reading), source)
     if source.suffix.lower() in (".yaml", ".yml") and source.is_file():
         source = source.parent  # YOLO users name a set by its data.yaml
     files = _files(source, out)

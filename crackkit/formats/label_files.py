@@ -50,6 +50,7 @@ class LabelledImage:
         listed_in: The name of its label file, if that is one of many images.
         original_name: Its photo's name before the labelling tool renamed it.
         relisted: If `parse` reads `own_files`, this lists the image from copies of them.
+        overlap_group: The same for all photos that a survey has found to overlap.
     """
 
     name: str
@@ -65,6 +66,7 @@ class LabelledImage:
     listed_in: str | None = None
     original_name: str | None = None
     relisted: Callable[[Sequence[Path]], "LabelledImage"] | None = None
+    overlap_group: str | None = None
 
     @property
     def own_files(self) -> Sequence[Path]:

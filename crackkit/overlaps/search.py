@@ -22,7 +22,7 @@ from crackkit.video.frames import Frame
 _CANDIDATES = 8
 # A card that is in every photo makes them all candidates, so a photo gets only so many tries.
 _VOTES_PER_TRY, _MOST_FAILURES = 5, 3
-_SURE_AGREEMENT = 0.9
+_NEARLY_ALL = 0.9
 _THING_MARGIN = 0.1  # of a photo's side, which is about the space between ties
 _MOST_THREADS = 4
 
@@ -109,21 +109,38 @@ def _search(
         # Photos that share a partner are laid on each other through it.
         if _circle(tables, name).isdisjoint(_circle(tables, other)):
             failures[name] += not keep((other, name), tried((other, name)))
-    for (first, second), link in joined.items():
-        is_doubted = _rests_on(link, things[first]) or _rests_on(link.inverse(), things[second])
-        if is_doubted and (first, second) not in shifts:
+    links = {pair: link for pair, link in joined.items() if pair not in shifts}
+    unsure = {name for pair in links for name in pair} - things.keys()
+    alike = [*links, *((name, other) for _, name, other in candidates)]
+    for pair in alike + alike[::-1]:  # there and back, since what is learnt is handed on
+        for name, other in (pair, pair[::-1]):
+            if name in unsure and things.get(other):
+                things[name] = _same_things(tables, name, other, things[other])
+                unsure.remove(name)
+    for (first, second), link in links.items():
+        if _rests_on(link, things[first]) or _rests_on(link.inverse(), things[second]):
             tables.remove_overlap(first, second)
+
+
+def _same_things(
+    tables: OverlapTables, name: str, other: str, its_things: Sequence[np.ndarray]
+) -> list[np.ndarray]:
+    """The ties on those of the other photo's things that this one shows too."""
+    first, second = filter(None, map(tables.features, (other, name)))
+    result, things = attempt(first, second)
+    found = [*things, result] if isinstance(result, Registration) else things
+    return [own.second_xy for own in found if _rests_on(own, its_things)]
 
 
 def _rests_on(link: Registration, things: Sequence[np.ndarray]) -> bool:
     """Whether it ties only a thing of its first photo that was also seen in other surroundings.
 
-    A card may fill most of what two photos would have in common. A third then gives it away.
+    A card may fill all that two photos would have in common. A third then gives it away.
     """
-    if link.agreement >= _SURE_AGREEMENT:
+    if min(link.agreement, link.overlap_share) >= _NEARLY_ALL:  # the same view again
         return False
     margin_px = _THING_MARGIN * max(link.first_shape)
-    return any(are_within(link.first_xy, own, margin_px).mean() > _SURE_AGREEMENT for own in things)
+    return any(are_within(link.first_xy, own, margin_px).mean() > _NEARLY_ALL for own in things)
 
 
 def _circle(tables: OverlapTables, name: str) -> set[str]:

@@ -233,15 +233,16 @@ def test_a_photo_that_is_added_or_taken_away_joins_or_parts_the_others(tmp_path)
     assert not (tmp_path / "out/overlap-maps").exists()
 
 
-def test_a_card_that_fills_an_overlap_is_given_away_by_a_third_photo(tmp_path):
+@pytest.mark.parametrize("lefts", [[170, 50, 80], [170, 0, 80, 90]])
+def test_a_card_that_fills_an_overlap_is_given_away_by_a_third_photo(tmp_path, lefts):
     card = plaster(9, (240, 150), 25)
-    for k, left in enumerate([170, 50, 80]):
+    for k, left in enumerate(lefts):
         own = plaster(k, (240, 320))
         own[:, left : left + 150] = card
         save(tmp_path / f"in/{k}.png", own)
     pair = [extract_features(read_photo(tmp_path / f"in/{k}.png")) for k in (0, 1)]
     assert isinstance(register(*pair), Registration)
-    assert [image.overlap_group for image in inspect(tmp_path).images] == [None] * 3
+    assert {image.overlap_group for image in inspect(tmp_path).images} == {None}
 
 
 def test_a_database_without_these_tables_can_be_read_frozen(out):
@@ -264,3 +265,12 @@ def test_neighbours_are_bounded_and_found_by_time_name_and_position():
     assert max(len(block.around) for block in found) < 1000
     assert found[0].pairs[:2] == [("0.jpg", "7.jpg"), ("7.jpg", "14.jpg")]
     assert {"694.jpg", record(1599).name} <= set(found[0].around)
+
+
+def test_photos_that_overlap_are_one_scene_of_a_training_set(out, inspected, tmp_path):
+    reading = crackkit.Reading(photos=inspected.with_name("in"))
+    assert crackkit.check(out, tmp_path / "masks", reading=reading).group_count == 1
+    for name in ROW:
+        crackkit.open_survey(out).mark_checked(f"{name}.png")
+    assert crackkit.check(out, tmp_path / "checked").group_count == 1
+    assert crackkit.check(out, tmp_path / "files", group_by="file").group_count == 3
