@@ -108,13 +108,17 @@ def _burst_starts(videos: Sequence[Video]) -> Iterator[tuple[Video, float]]:
 
 
 def _add_burst(samples: _Samples, video: Video, start_s: float, count: int) -> None:
-    due_s = list(np.linspace(start_s, start_s + _BURST_S, count))
+    due_s, first_s = list(np.linspace(0, _BURST_S, count)), None
     samples.bursts.append([])
     burst = samples.bursts[-1]
     # The run will say where it is cut off.
-    with suppress(CrackkitError), closing(read_frames(video.path, start_s)) as frames:
+    with (
+        suppress(CrackkitError),
+        closing(read_frames(video.path, start_s, is_rough=True)) as frames,
+    ):
         while due_s and (frame := next(frames, None)):
-            if frame.time_s >= due_s[0]:
+            first_s = frame.time_s if first_s is None else first_s
+            if frame.time_s - first_s >= due_s[0]:
                 del due_s[0]
                 samples.add(frame.rgb())
             is_due = not burst or frame.time_s - burst[-1][0] > 0.9 / _LOOKS_PER_S

@@ -40,17 +40,24 @@ class Matcher:
         patch_m = min(_PATCH_SHARE * (far_m - view.near_m), _LONGEST_PATCH_M)
         self._patch_rows = max(round(patch_m / step_m), 2)
         self.longest_step_m = (self.window.shape[0] - self._patch_rows) * step_m
-        self._fixed = view.fixed
+        self._fixed, self._usual_plane = view.fixed, view.plane
+        self._usual = self._fixed_and_shown(view.plane)
 
     def grain(self, grey: np.ndarray, plane: RoadPlane) -> np.ndarray:
         """What `step` compares, from a frame and its own plane."""
-        fixed = 0 if self._fixed is None else plane.top_view(self._fixed, self.window)
+        fixed, is_shown = (
+            self._usual if plane is self._usual_plane else self._fixed_and_shown(plane)
+        )
         top_view = np.subtract(plane.top_view(grey, self.window), fixed, dtype=np.float32)
         # Only what changes along the road can tell how far it has moved.
         smooth = cv2.GaussianBlur(top_view, (0, 0), 0.8, sigmaY=1.5)
         changes = cv2.Sobel(smooth, -1, 0, 1, ksize=1)
         changes -= cv2.blur(changes, (1, 15))
-        return np.asarray(np.tanh(changes / _STRONG_LEVELS) * plane.shows(self.window))
+        return np.asarray(np.tanh(changes / _STRONG_LEVELS) * is_shown)
+
+    def _fixed_and_shown(self, plane: RoadPlane) -> tuple[np.ndarray | int, np.ndarray]:
+        fixed = 0 if self._fixed is None else plane.top_view(self._fixed, self.window)
+        return fixed, plane.shows(self.window)
 
     def step(
         self, earlier: np.ndarray, later: np.ndarray, least_m: float, most_m: float

@@ -103,8 +103,15 @@ def read_facts(path: Path) -> VideoFacts:
         return VideoFacts(shape, duration_s, _started(container.metadata, duration_s))
 
 
-def read_frames(path: Path, start_s: float = 0) -> Generator[VideoFrame, None, None]:
-    """A video's frames from `start_s` on. Those that damage has spoilt are left out.
+def read_frames(
+    path: Path, start_s: float = 0, *, is_rough: bool = False
+) -> Generator[VideoFrame, None, None]:
+    """A video's frames, less those that damage has spoilt.
+
+    Args:
+        path: The video.
+        start_s: The time of the first frame that is wanted.
+        is_rough: Whether they may start up to a second earlier, which saves decoding in vain.
 
     Raises:
         CrackkitError: If it cannot be opened or, after its last good frame, if it is cut off.
@@ -112,14 +119,15 @@ def read_frames(path: Path, start_s: float = 0) -> Generator[VideoFrame, None, N
     with opened(path) as container:
         stream = _Pictures(path, container)
         last_s, is_spoilt, is_cut = None, False, False
-        for decoded in stream.decoded(start_s):
+        first_s = start_s - _RUN_UP_S * is_rough
+        for decoded in stream.decoded(start_s - _RUN_UP_S * (not is_rough)):
             if decoded is None or decoded.is_corrupt:
                 is_spoilt = is_cut = True  # and so is all that is predicted from it
             elif decoded.key_frame or not is_spoilt:
                 time_s = stream.time_s(decoded, last_s)
                 # A recording may begin between two key frames, and that is no damage.
                 lost_from_s = (last_s or 0.0) if is_spoilt and time_s > _SHORTFALL_S else None
-                if time_s >= start_s:
+                if time_s >= first_s:
                     yield VideoFrame(decoded, time_s, lost_from_s, stream)
                 last_s, is_spoilt = time_s, False
                 shown_s = float((decoded.duration or 0) * stream.time_base)
@@ -187,8 +195,8 @@ class _Pictures:
     def decoded(self, start_s: float) -> Iterator[av.VideoFrame | None]:
         """The frames from a key frame before `start_s`, with None wherever some were lost."""
         # MPEG streams have no index, and their clocks may start again.
-        if start_s > _RUN_UP_S and self._container.format.name not in ("mpegts", "mpeg"):
-            pts = self._first_pts + int((start_s - _RUN_UP_S) / self.time_base)
+        if start_s > 0 and self._container.format.name not in ("mpegts", "mpeg"):
+            pts = self._first_pts + int(start_s / self.time_base)
             self._container.seek(pts, stream=self._stream)
         try:
             for packet in self._container.demux(self._stream):

@@ -11,6 +11,7 @@ import crackkit
 from benchmarks.synthetic.drive import Camera, ways_m, write_gpx
 from crackkit import CrackkitError, RoadCamera, VideoOptions
 from crackkit.cli import main
+from crackkit.io.read import read_photo
 from crackkit.roads import indices
 from crackkit.roads.calibration import calibrate
 from crackkit.video.footage import read_footage
@@ -191,6 +192,18 @@ def test_overlapping_photos_from_above_are_registered_and_others_need_distances(
         main(["road", *map(str, photos[3:]), "--out", str(tmp_path / "o"), "--mm-per-px", "8"]) == 2
     )
     assert "--spacing-m" in capsys.readouterr().err
+
+
+def test_a_step_in_exposure_leaves_no_seam(road, tmp_path):
+    camera = Camera((150, 200), 0.8, 90, 90, bonnet=0)
+    for k, gain in enumerate((1, 0.85)):
+        save(tmp_path / f"in/{k}.png", (camera.frame(road, 0, 30 + k) * gain).astype(np.uint8))
+    given = {"video": VideoOptions(spacing_m=1), "model": MODEL}
+    result = crackkit.road(tmp_path / "in", tmp_path / "out", RoadCamera(mm_per_px=8), **given)
+    (path,) = (result.folder / "top-views").glob("*.jpg")
+    levels = read_photo(path).mean(axis=(1, 2))
+    assert levels[:20].mean() / levels[-20:].mean() == approx(0.85, abs=0.04)
+    assert abs(levels[20:] - levels[:-20]).max() < 8  # of the step's 20
 
 
 def test_a_road_in_the_dark_is_not_seen_rather_than_sound(road, tmp_path):

@@ -66,6 +66,7 @@ def test_times_start_at_zero_and_seeking_gives_the_same_frames(tmp_path, name):
     assert [frame.time_s for frame in whole] == approx(np.arange(100) / 25)
     assert times(path, whole[63].time_s) == [frame.time_s for frame in whole[63:]]
     assert (next(read_frames(path, whole[63].time_s)).rgb() == whole[63].rgb()).all()
+    assert 1.5 <= next(read_frames(path, whole[63].time_s, is_rough=True)).time_s <= 2.52
     assert not any(frame.lost_from_s is not None for frame in whole)
 
 
