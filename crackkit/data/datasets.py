@@ -142,9 +142,13 @@ def _faults(coco: CocoFile, drawings: list[Drawing], folder: Path) -> list[str]:
     annotations = [fields for image in coco.images for fields in image.annotations]
     if len({fields["id"] for fields in annotations}) < len(annotations):
         faults.append("annotation ids are used twice. `crackkit convert` numbers them afresh.")
-    if annotations and all(a.get("iscrowd") and not a.get("ignore") for a in annotations):
+    crowds = [
+        fields for fields in annotations if fields.get("iscrowd") and not fields.get("ignore")
+    ]
+    # CVAT, which writes `attributes`, marks every brush mask as a crowd.
+    if crowds and (len(crowds) == len(annotations) or any("attributes" in a for a in crowds)):
         faults.append(
-            "every annotation has iscrowd 1, which means 'ignore this'. `crackkit convert` makes "
-            "them defects."
+            f"{len(crowds)} annotations have iscrowd 1, which means 'ignore this'. "
+            "`crackkit convert` makes them defects."
         )
     return faults

@@ -20,6 +20,7 @@ from tests.datasets.sets import coco, scene, write
         ("annotations", {"category_id": 9}, "not listed"),
         ("annotations", {"image_id": 9}, "not listed"),
         ("annotations", {"id": 2}, "used twice"),
+        ("annotations", {"iscrowd": 1, "attributes": {}}, "1 annotations have iscrowd 1"),
         ("images", {"width": 5}, "another size"),
         ("categories", {"name": "rust"}, "MODEL.CLASS_NAMES"),
     ],
