@@ -13,6 +13,7 @@ from crackkit.formats.coco import write_coco
 from crackkit.weights import SHIPPED_MODEL
 
 CONFIG = "configs/cracknet/finetune.yaml"
+SPLITS = {"peer": ("val", "test"), "pothole": ("train", "valid")}
 
 
 def fine_tuned(split_dir, count, masks_of, folder, overrides):
@@ -33,37 +34,51 @@ def fine_tuned(split_dir, count, masks_of, folder, overrides):
     return model
 
 
-def surface_rows(data, name, folder, overrides):
-    source = data / "research" / name
-    model = fine_tuned(source / "train", 40, lambda p: {"crack": mask_of(p)}, folder, overrides)
-    before, after = (score(source / "test", own) for own in (SHIPPED_MODEL, model))
+def source_of(data, name):
+    """The folders of a set to train on and to test on."""
+    (source,) = data.glob(f"*/{name}")
+    train, test = SPLITS.get(name, ("train", "test"))
+    return source / train, source / test
+
+
+def crack_rows(data, name, folder, overrides):
+    train, test = source_of(data, name)
+    masks = "masks_crack" if name == "peer" else "masks"
+    model = fine_tuned(train, 40, lambda p: {"crack": mask_of(p, masks)}, folder, overrides)
+    before, after = (score(test, own) for own in (SHIPPED_MODEL, model))
     return [[name, key, cell(before[key]), cell(after[key])] for key in ("F1", "recall", "clIoU")]
 
 
-def added_class_rows(data, folder, overrides):
-    source, columns = data / "open/hrcds", []
-    for model in SHIPPED_MODEL, fine_tuned(source / "train", 20, hrcds_masks, folder, overrides):
+def area_rows(data, name, folder, overrides):
+    (train, test), columns = source_of(data, name), []
+
+    def masks_of(photo):
+        areas = {category: truth(photo) for category, truth in AREAS[name].items()}
+        return hrcds_masks(photo) if name == "hrcds" else areas
+
+    for model in SHIPPED_MODEL, fine_tuned(train, 20, masks_of, folder, overrides):
         with tempfile.TemporaryDirectory() as out:
-            inspect(source / "test", model, out)
-            photos = photos_in(source / "test/images")
-            hits = np.concatenate([found_mask(out, p)[hrcds_masks(p)["crack"]] for p in photos])
-            column = {"crack recall": hits.mean()}
-            for name, truth in AREAS["hrcds"].items():
-                column[f"{name} IoU"] = area_scores(source / "test", out, name, truth)[2]
+            inspect(test, model, out)
+            column, photos = {}, photos_in(test / "images")
+            if name == "hrcds":
+                hits = [found_mask(out, p)[hrcds_masks(p)["crack"]] for p in photos]
+                column["crack recall"] = np.concatenate(hits).mean()
+            for category, truth in AREAS[name].items():
+                column[f"{category} IoU"] = area_scores(test, out, category, truth)[2]
         columns.append(column)
-    return [["hrcds", key, *(cell(column[key]) for column in columns)] for key in columns[0]]
+    return [[name, key, *(cell(column[key]) for column in columns)] for key in columns[0]]
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("--sets", nargs="+", default=["crack500", "uav75", "hrcds"])
+    arguments.add_argument("--cracks", nargs="*", default=["uav75", "peer", "masonry", "crack500"])
+    arguments.add_argument("--areas", nargs="*", default=["hrcds", "pothole", "corrosion", "peer"])
     arguments.add_argument("--steps", type=int, help="instead of the config's")
     arguments.add_argument("--out", type=Path, default=Path("output/fine_tuning"))
     args, rows = arguments.parse_args(), []
     steps = ["SOLVER.MAX_ITER", str(args.steps)] if args.steps else []
-    for name in args.sets:
-        if name == "hrcds":
-            rows += added_class_rows(args.data.resolve(), args.out / name, steps)
-        else:
-            rows += surface_rows(args.data.resolve(), name, args.out / name, steps)
+    for name in args.cracks:
+        rows += crack_rows(args.data.resolve(), name, args.out / "cracks" / name, steps)
+    for name in args.areas:
+        rows += area_rows(args.data.resolve(), name, args.out / "areas" / name, steps)
     print_table(["Set", "Score", "Shipped", "Fine-tuned"], rows)

@@ -92,6 +92,9 @@ def _add_dense_keys(cfg: CfgNode) -> None:
     # An exported scene network, or a model that has one, that guides this one in validation,
     # and that `export` puts into the file.
     dense.SCENE = ""
+    # Classes that are learned as heads on that network. With KEEP_CRACKS, a run adds its own area
+    # defects, and any other class whose defects are large enough to show in its view.
+    dense.SCENE_CLASSES = ()
 
     # CrackNet's size. A checkpoint in MODEL.WEIGHTS brings its own.
     cfg.MODEL.MOBILENET = CfgNode()

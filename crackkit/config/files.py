@@ -1,12 +1,8 @@
-"""Where the shipped configs and weights are."""
+"""Where the shipped configs are."""
 
 from pathlib import Path
 
 from crackkit.errors import CrackkitError
-from crackkit.weights import WEIGHTS_DIR
-
-SHIPPED_PREFIX = "crackkit://"
-SHIPPED_WEIGHTS = f"{SHIPPED_PREFIX}cracknet.safetensors"
 
 _PACKAGE_DIR = Path(__file__).resolve().parents[1]
 # setup.py copies them into a built package. In a clone they lie beside it.
@@ -14,12 +10,6 @@ _PACKAGED_CONFIGS_DIR = _PACKAGE_DIR / "model_zoo/configs"
 CONFIGS_DIR = (
     _PACKAGED_CONFIGS_DIR if _PACKAGED_CONFIGS_DIR.is_dir() else _PACKAGE_DIR.parent / "configs"
 )
-
-
-def checkpoint_path(source: str) -> Path:
-    """The file that `source` names. `crackkit://NAME` is among the shipped weights."""
-    shipped = source.startswith(SHIPPED_PREFIX)
-    return WEIGHTS_DIR / source.removeprefix(SHIPPED_PREFIX) if shipped else Path(source)
 
 
 def config_path(path: Path) -> Path:

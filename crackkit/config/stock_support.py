@@ -11,7 +11,7 @@ import torch
 from detectron2.evaluation import sem_seg_evaluation
 from detectron2.utils.file_io import PathHandler, PathManager
 
-from crackkit.config.files import SHIPPED_PREFIX, checkpoint_path
+from crackkit.modeling.sources import SHIPPED_PREFIX, checkpoint_path
 
 
 class _ShippedWeights(PathHandler):

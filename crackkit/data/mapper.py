@@ -60,9 +60,13 @@ class DenseMapper:
         count = record["height"] * record["width"] // (8 * self._crop_px**2)
         return int(np.clip(count, 1, _MOST_CROPS_A_PHOTO))
 
+    def read(self, record: Record) -> tuple[np.ndarray, np.ndarray]:
+        """The photo and the label map of `record`."""
+        return read_labelled_photo(record), label_map(record)
+
     def examples(self, record: Record, count: int) -> list[Record]:
         """Read the photo of `record` once, and augment it `count` times."""
-        rgb, labels = read_labelled_photo(record), label_map(record)
+        rgb, labels = self.read(record)
         defects = np.flatnonzero(labels)
         defects = defects[labels.ravel()[defects] != IGNORED]
         examples = []

@@ -6,6 +6,8 @@ from typing import Any
 
 from detectron2.config import CfgNode
 
+SCENE_CLASSES = "MODEL.DENSE.SCENE_CLASSES"
+
 # By a part's class name: the section of `MODEL` that sizes it, and the start of its weights' names.
 _PARTS = {
     "MobileNetV4Backbone": ("MOBILENET", "backbone."),
@@ -22,11 +24,18 @@ def architecture_of(cfg: CfgNode) -> dict[str, Any]:
     Returns:
         Config values by key, such as `MODEL.MOBILENET.STEM_CHANNELS`.
     """
-    return {
+    sizes = {
         f"MODEL.{section}.{key}": value
         for section, _ in _parts(cfg)
         for key, value in cfg.MODEL[section].items()
     }
+    scene_classes = cfg.MODEL.DENSE.SCENE_CLASSES
+    return sizes | {SCENE_CLASSES: list(scene_classes)} if scene_classes else sizes
+
+
+def scene_classes_in(architecture: Mapping[str, Any] | None) -> list[str]:
+    """The classes that a model of this stored `architecture` has heads on the scene network for."""
+    return (architecture or {}).get(SCENE_CLASSES, [])
 
 
 def stored_settings(

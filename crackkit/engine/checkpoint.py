@@ -13,11 +13,14 @@ from safetensors import SafetensorError, safe_open
 from timm.models import load_state_dict_from_hf
 from torch import Tensor, nn
 
-from crackkit.config.files import SHIPPED_WEIGHTS, checkpoint_path
+from crackkit.engine.architecture import scene_classes_in
 from crackkit.errors import CrackkitError
 from crackkit.io.files import replacing
+from crackkit.modeling.added_classes import fine_names, is_one_crack_class
 from crackkit.modeling.backbone.imagenet import from_timm
-from crackkit.modeling.kept_cracks import KEPT_PREFIX, is_one_crack_class
+from crackkit.modeling.kept_cracks import KEPT_PREFIX
+from crackkit.modeling.scene_heads import SCENE_HEADS_PREFIX
+from crackkit.modeling.sources import SHIPPED_WEIGHTS, checkpoint_path
 
 _IMAGENET = "timm://"
 
@@ -45,6 +48,7 @@ class StrictCheckpointer(Checkpointer):
         super().__init__(model, save_dir, **checkpointables)
         self._class_names = list(class_names)
         self._architecture = architecture
+        self._fine_names = fine_names(class_names, scene_classes_in(architecture))
         self.path_manager.set_logging(False)
 
     def save(self, name: str, **extras: Any) -> None:
@@ -59,7 +63,7 @@ class StrictCheckpointer(Checkpointer):
 
         Args:
             path: A `.pth` or `.safetensors` file.
-            **extras: Further entries, which only a `.pth` file holds.
+            **extras: Further entries, which only a `.pth` file holds. `model` gives other weights.
         """
         weights = {key: value.contiguous() for key, value in self.model.state_dict().items()}
         described: dict[str, Any] = {"class_names": self._class_names}
@@ -95,7 +99,10 @@ class StrictCheckpointer(Checkpointer):
         if starts_from_checkpoint(source):
             checkpoint = read_checkpoint(source)
             saved_names = checkpoint.pop("class_names", self._class_names)
+            saved_names = fine_names(saved_names, scene_classes_in(checkpoint.get("architecture")))
             saved_names = self._place_kept_cracks(checkpoint["model"], saved_names)
+            added = {key: value for key, value in own.items() if key.startswith(SCENE_HEADS_PREFIX)}
+            checkpoint["model"] = added | checkpoint["model"]
             for key in own.keys() & checkpoint["model"].keys():
                 if key.startswith("head.predictor.") and not key.startswith(tuple(fresh_prefixes)):
                     saved = checkpoint["model"][key]
@@ -122,9 +129,9 @@ class StrictCheckpointer(Checkpointer):
             for key in list(weights)
             if key.startswith(KEPT_PREFIX)
         }
-        if kept and is_one_crack_class(self._class_names):
+        if kept and is_one_crack_class(self._fine_names):
             weights.update(kept)
-            return self._class_names
+            return self._fine_names
         for key in self.model.state_dict():
             if (name := key.removeprefix(KEPT_PREFIX)) != key and name in (kept or weights):
                 weights[key] = (kept or weights)[name]
@@ -132,7 +139,7 @@ class StrictCheckpointer(Checkpointer):
 
     def _by_class(self, own: Tensor, saved: Tensor, saved_names: list[str]) -> Tensor:
         """A predictor's rows: a known class keeps its own, and so does a single, renamed one."""
-        names = self._class_names
+        names = self._fine_names
         if len(names) == len(saved_names) == 1:
             return saved
         fresh = own.cpu().chunk(len(names))

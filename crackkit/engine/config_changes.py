@@ -8,7 +8,10 @@ from detectron2.config import CfgNode
 from crackkit.errors import CrackkitError
 
 # One name needs no [].
-_LISTS_OF_NAMES = ("DATASETS.TRAIN", "DATASETS.TEST", "DATASETS.UNTAUGHT", "MODEL.CLASS_NAMES")
+_LISTS_OF_NAMES = (
+    *("DATASETS.TRAIN", "DATASETS.TEST", "DATASETS.UNTAUGHT"),
+    *("MODEL.CLASS_NAMES", "MODEL.DENSE.SCENE_CLASSES"),
+)
 
 
 def changed(cfg: CfgNode, overrides: Sequence[Any], source: str = "The overrides") -> CfgNode:

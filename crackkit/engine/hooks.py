@@ -8,10 +8,12 @@ from detectron2.evaluation import DatasetEvaluators
 from detectron2.evaluation.testing import flatten_results_dict
 from detectron2.utils import comm
 
-from crackkit.engine.best_model import keep_if_best
+from crackkit.engine.best_model import Part, keep_if_best
+from crackkit.engine.scene_tuning import parts_by_class
 from crackkit.errors import CrackkitError
 from crackkit.evaluation.samples import SamplePictures
 from crackkit.io.write import write_jpeg
+from crackkit.modeling.added_classes import trains_scene_heads
 
 _USUAL_METRICS = "dense/F1", "coco/box_AP"
 
@@ -21,7 +23,8 @@ class Validation(HookBase):
 
     Args:
         best_metric: The score that chooses `model_best.pth`. If empty, it is the pixels' F1, or
-            else the boxes' AP, or else the evaluator's first score.
+            else the boxes' AP, or else the evaluator's first score; and each class on the scene
+            network is chosen by its own F1.
 
     Attributes:
         results: The latest scores.
@@ -55,8 +58,9 @@ class Validation(HookBase):
         self.results, is_best = trainer.test(cfg, trainer.model, evaluators), False
         if comm.is_main_process():
             trainer.storage.put_scalars(**flatten_results_dict(self.results), smoothing_hint=False)
-            metric = self._metric()
-            is_best = keep_if_best(trainer.checkpointer, self.results, metric, steps_done - 1)
+            by_class = trains_scene_heads(cfg) and not self._best_metric
+            parts = parts_by_class(cfg) if by_class else [Part([self._metric()])]
+            is_best = keep_if_best(trainer.checkpointer, self.results, parts, steps_done - 1)
             if (sheet := samples.sheet()) is not None:
                 write_jpeg(Path(cfg.OUTPUT_DIR, f"samples/{steps_done:07}.jpg"), sheet)
                 trainer.storage.put_image("photo, labels, prediction", sheet.transpose(2, 0, 1))

@@ -8,13 +8,14 @@ from typing import Any
 from detectron2.config import CfgNode
 from detectron2.modeling import build_model
 
-from crackkit.config.files import checkpoint_path, config_path
+from crackkit.config.files import config_path
 from crackkit.engine.checkpoint import StrictCheckpointer
 from crackkit.engine.config import load_config
 from crackkit.engine.fitting import fitted_to_weights
 from crackkit.engine.tasks import task_of
 from crackkit.errors import CrackkitError
 from crackkit.inference.segmenter import Model
+from crackkit.modeling.sources import checkpoint_path
 
 
 def build_untrained_model(cfg: CfgNode) -> Any:

@@ -14,7 +14,7 @@ from crackkit.engine.config_changes import changed
 from crackkit.engine.fitting import finds_only_cracks, whole_first_checkpoint
 from crackkit.engine.models import load_trained_model
 from crackkit.modeling import DenseSegmenter
-from crackkit.modeling.kept_cracks import is_one_crack_class
+from crackkit.modeling.added_classes import is_one_crack_class
 
 _POOL_PX = 12_000_000  # scenes are only reused once they add up to this; each costs 0.1 steps
 

@@ -25,6 +25,7 @@ from crackkit.engine.replay import wants_replay, with_replay
 from crackkit.engine.tasks import task_of
 from crackkit.engine.teaching import taught
 from crackkit.errors import CrackkitError
+from crackkit.modeling.added_classes import fine_config, trains_scene_heads_only
 from crackkit.modeling.kept_cracks import KeptCracks
 
 
@@ -125,7 +126,8 @@ class Trainer(DefaultTrainer):
             raise CrackkitError(
                 f"SOLVER.OPTIMIZER is {solver.OPTIMIZER!r}; use AdamW, Adam or SGD."
             )
-        rate = solver.BASE_LR * (solver.ADDED_CLASSES_LR_FACTOR if KeptCracks.is_wanted(cfg) else 1)
+        only_adds = KeptCracks.is_wanted(fine_config(cfg)) or trains_scene_heads_only(cfg)
+        rate = solver.BASE_LR * (solver.ADDED_CLASSES_LR_FACTOR if only_adds else 1)
         groups = get_default_optimizer_params(model, weight_decay_norm=solver.WEIGHT_DECAY_NORM)
         if solver.BACKBONE_LR_FACTOR != 1:
             slow = set(model.get_submodule("backbone").parameters())

@@ -17,7 +17,7 @@ CRACK, CLUTTER = "crack", "clutter"
 CELL_PX = 2  # of the view that one score covers
 MOST_REDUCTION = 16  # a larger image is seen in several parts
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _TILE_PATCHES, _MARGIN_PATCHES = 32, 3
 
 
@@ -32,6 +32,7 @@ class SceneSpec:
     area_thresholds: tuple[float, ...]
     area_peak_threshold: float
     possible_only: tuple[str, ...]
+    areas_guide: bool = True  # False: the clutter plane holds the areas that tell against a crack
 
     @property
     def area_names(self) -> tuple[str, ...]:
@@ -114,7 +115,8 @@ class Scene:
     def _crack_and_other(self) -> tuple[np.ndarray, np.ndarray]:
         # A doubtful area defect is often just the broken edge of a crack.
         sure = 255 * self.spec.area_peak_threshold
-        areas = [self.planes[name] * (self.planes[name] > sure) for name in self.spec.area_names]
+        names = self.spec.area_names if self.spec.areas_guide else ()
+        areas = [self.planes[name] * (self.planes[name] > sure) for name in names]
         others = [self.planes[CLUTTER], *areas]
         # The scene network places a crack no better than to a cell.
         return cv2.dilate(self.planes[CRACK], np.ones((3, 3))), np.max(others, axis=0)

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from detectron2.config import CfgNode
 
-from crackkit.config.files import SHIPPED_WEIGHTS, missing_config, shipped_config
+from crackkit.config.files import missing_config, shipped_config
 from crackkit.engine.config import load_config
 from crackkit.engine.fitting import fitted_to_weights
 from crackkit.errors import CrackkitError
+from crackkit.modeling.sources import SHIPPED_WEIGHTS
 
 _SHIPPED_NETWORK = "DenseSegmenter", "MobileNetV4Backbone", "PixelShuffleHead"
 

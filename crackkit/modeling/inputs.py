@@ -55,6 +55,14 @@ def true_labels(example: dict[str, Any]) -> Tensor:
     return example["sem_seg"] if "sem_seg" in example else instance_labels(example["instances"])
 
 
+def renumbered(labels: Tensor, names: Sequence[str], kept_names: Sequence[str]) -> Tensor:
+    """Label maps of the classes `names`, as those of `kept_names`. Others become background."""
+    numbers = torch.arange(IGNORED + 1, dtype=labels.dtype, device=labels.device)
+    for label, name in enumerate(names, start=1):
+        numbers[label] = kept_names.index(name) + 1 if name in kept_names else 0
+    return numbers[labels.long()]
+
+
 def true_class(example: dict[str, Any]) -> int:
     """The `class_id` of an `example`, or else its commonest defect's label; 0 if it has none."""
     if "class_id" in example:

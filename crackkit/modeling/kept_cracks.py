@@ -1,9 +1,8 @@
-"""A frozen crack network inside a model that learns further classes.
+"""A frozen crack network inside a model whose fine network learns further classes.
 
 A small network cannot learn those from a few photos and also stay as it was on cracks.
 """
 
-from collections.abc import Sequence
 from typing import Self
 
 import torch
@@ -16,11 +15,6 @@ from crackkit.structures.category import is_crack
 
 KEPT_PREFIX = "kept_cracks."  # of its weights' names in a `DenseSegmenter`
 _ABSENT_LOGIT = -8.0
-
-
-def is_one_crack_class(class_names: Sequence[str]) -> bool:
-    """Whether there is one of these `class_names`, and it is of cracks."""
-    return len(class_names) == 1 and is_crack(class_names[0])
 
 
 class KeptCracks(nn.Module):

@@ -1,5 +1,6 @@
 """A segmenter's findings as Detectron2's standard output dictionary."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,19 +11,25 @@ from torch import Tensor
 
 from crackkit.imaging.sampling import resized
 from crackkit.inference.segmenter import Findings, Segmenter
-from crackkit.modeling.inputs import output_shape, photo_of
+from crackkit.modeling.inputs import output_shape, photo_of, renumbered
 from crackkit.structures.regions import Regions, find_regions
 
 _HALF_SCORE_PX = 100
 
 
-def segmented(segmenter: Segmenter, example: dict[str, Any], most_instances: int) -> dict[str, Any]:
+def segmented(
+    segmenter: Segmenter,
+    example: dict[str, Any],
+    most_instances: int,
+    class_names: Sequence[str] = (),
+) -> dict[str, Any]:
     """Run a segmenter as `inspect` does, in tiles. The tensors are on the CPU.
 
     Args:
         segmenter: Finds the defects.
         example: A standard input. The outputs have its `height` and `width`.
         most_instances: How many of the best defects become `instances`. All are in `sem_seg`.
+        class_names: Those of the segmenter's classes to give; by default, its fine network's.
 
     Returns:
         `sem_seg`, `instances` and, from a decision network, `photo_scores`.
@@ -31,7 +38,12 @@ def segmented(segmenter: Segmenter, example: dict[str, Any], most_instances: int
     if (shape := output_shape(example)) != scores.shape[1:]:
         scores = np.stack([resized(plane, *shape) for plane in scores])
     findings = segmenter.findings(scores, scene=scene and replace(scene, shape=shape))
-    findings.labels[findings.labels > len(scores)] = 0  # a scene network's own classes
+    names, own = class_names or segmenter.spec.class_names, segmenter.spec.class_names
+    planes = dict(zip(own, scores, strict=True))
+    if scene:
+        planes |= {name: resized(scene.planes[name], *shape) for name in names if name not in own}
+    labels = renumbered(torch.from_numpy(findings.labels), segmenter.class_names, names)
+    findings = Findings(labels.numpy(), np.stack([planes[name] for name in names]))
     output = {"sem_seg": sem_seg_of(findings), "instances": _instances(findings, most_instances)}
     if photo_scores is not None:
         output["photo_scores"] = torch.tensor(photo_scores)

@@ -5,7 +5,7 @@ import torch
 
 from crackkit import CrackkitError
 from crackkit.engine.architecture import architecture_of
-from crackkit.engine.best_model import keep_if_best
+from crackkit.engine.best_model import Part, keep_if_best
 from crackkit.engine.checkpoint import StrictCheckpointer, read_checkpoint
 from crackkit.engine.config import load_config
 from crackkit.engine.config_changes import changed
@@ -95,7 +95,7 @@ def test_the_best_score_outlives_the_process(tmp_path):
     ):
         checkpointer = StrictCheckpointer(torch.nn.Linear(1, 1), ["crack"], str(tmp_path))
         results = {"a": {"dense": {"F1": one}}, "b": {"dense": {"F1": other}}}
-        keep_if_best(checkpointer, results, "dense/F1", iteration)
+        keep_if_best(checkpointer, results, [Part(["dense/F1"])], iteration)
     best = read_checkpoint(str(tmp_path / "model_best.pth"))
     assert (best["iteration"], best["score"]) == (1, 0.7)
     assert not checkpointer.has_checkpoint()

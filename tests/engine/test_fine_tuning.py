@@ -10,7 +10,6 @@ import torch
 
 import crackkit
 from crackkit import CrackkitError
-from crackkit.config.files import checkpoint_path
 from crackkit.engine.checkpoint import read_checkpoint
 from crackkit.engine.config import load_config
 from crackkit.engine.config_changes import changed
@@ -20,6 +19,7 @@ from crackkit.engine.teaching import turned_logits
 from crackkit.engine.trainer import Trainer
 from crackkit.inference.runtime import load_exported
 from crackkit.modeling.losses import DenseLosses
+from crackkit.modeling.sources import checkpoint_path
 from crackkit.weights import SHIPPED_MODEL
 from tests.builders import CONFIG, bar, photo_of
 

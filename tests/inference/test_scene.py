@@ -203,7 +203,7 @@ def test_the_scene_covers_a_photo_of_any_shape(shape):
 def test_the_scenes_spec_round_trips_and_refuses_a_later_format():
     assert SceneSpec.from_json(SPEC.to_json()) == SPEC
     with pytest.raises(ValueError, match="newer crackkit"):
-        SceneSpec.from_json(SPEC.to_json().replace('"format_version": 1', '"format_version": 2'))
+        SceneSpec.from_json(SPEC.to_json().replace('"format_version": 2', '"format_version": 3'))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,7 +1,7 @@
 """Models that label each pixel."""
 
 import itertools
-import logging
+import operator
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
@@ -15,17 +15,20 @@ from torch import nn
 from crackkit.data import loaders
 from crackkit.data.datasets import Record
 from crackkit.data.mapper import DenseMapper
+from crackkit.datasets.synthetic.scenes import random_scene
 from crackkit.engine.checkpoint import StrictCheckpointer, starts_from_checkpoint
 from crackkit.engine.onnx_graphs import attach, quantised, traced
-from crackkit.engine.scene_file import compiled_scene, scene_file
+from crackkit.engine.scene_tuning import scene_with_heads, view_batches
 from crackkit.engine.tasks.task import Task
 from crackkit.errors import CrackkitError
 from crackkit.evaluation.dense_evaluator import DenseEvaluator
 from crackkit.inference.segmenter import Segmenter
 from crackkit.inference.spec import METADATA_KEY, SCENE_OUTPUT
 from crackkit.modeling import DenseSegmenter
+from crackkit.modeling.added_classes import trains_scene_heads, trains_scene_heads_only
 from crackkit.modeling.layers.inception import LAYERS
 from crackkit.modeling.layers.preparation import STEPS
+from crackkit.modeling.scene_file import compiled_scene, scene_file
 
 _CALIBRATION_PIXELS = 8_000_000
 
@@ -66,16 +69,8 @@ class DenseTask(Task):
         }
 
     def prepare(self, model: Any, cfg: CfgNode) -> None:
-        if cfg.DATASETS.TEST and cfg.MODEL.DENSE.SCENE:
-            self.complete(model, cfg)
-            if names := [
-                n for n in model.scene_network.spec.area_names if n in cfg.MODEL.CLASS_NAMES
-            ]:
-                logging.getLogger(__name__).warning(
-                    "This model's %s will replace the scene network's, which may be better. "
-                    "Compare the export with the shipped model by `crackkit score`.",
-                    ", ".join(names),
-                )
+        if cfg.DATASETS.TEST:
+            self.complete(model, cfg)  # fail now, not after the training
         if cfg.INPUT.CROP_PX % model.spec.stride_px:
             raise CrackkitError(
                 f"INPUT.CROP_PX is {cfg.INPUT.CROP_PX}; use a multiple of {model.spec.stride_px}."
@@ -90,7 +85,10 @@ class DenseTask(Task):
             StrictCheckpointer(denoiser, ()).start_from(cfg.MODEL.DENOISER.WEIGHTS)
 
     def train_loader(self, cfg: CfgNode) -> Iterable[list[Record]]:
-        return loaders.build_train_loader(cfg, self.mapper_type(cfg, is_train=True))
+        if trains_scene_heads_only(cfg):
+            return view_batches(cfg)
+        crops = loaders.build_train_loader(cfg, self.mapper_type(cfg, is_train=True))
+        return map(operator.add, crops, view_batches(cfg)) if trains_scene_heads(cfg) else crops
 
     def test_loader(self, cfg: CfgNode, name: str) -> Iterable[list[Record]]:
         return loaders.build_test_loader(cfg, name, self.mapper_type(cfg, is_train=False))
@@ -103,7 +101,7 @@ class DenseTask(Task):
         )
 
     def complete(self, model: Any, cfg: CfgNode) -> None:
-        if source := cfg.MODEL.DENSE.SCENE:
+        if (source := cfg.MODEL.DENSE.SCENE) and not cfg.MODEL.DENSE.SCENE_CLASSES:
             model.scene_network = compiled_scene(scene_file(source))
 
     def segmenter(self, model: Any) -> Segmenter:
@@ -115,19 +113,24 @@ class DenseTask(Task):
         side_px = spec.resize_px or 4 * spec.stride_px
         graph = traced_scores(model, side_px, is_fixed=spec.resize_px > 0)
         if quantise:
-            seed_all_rng(0)
-            examples = itertools.chain.from_iterable(self.train_loader(cfg))
-            crops = [
-                np.ascontiguousarray(example["image"].permute(1, 2, 0)[None])
-                for example in itertools.islice(
-                    examples, int(np.clip(_CALIBRATION_PIXELS // cfg.INPUT.CROP_PX**2, 30, 300))
-                )
-            ]
-            graph = quantised(graph, crops, exact=("preparation", "decision"))
+            graph = quantised(graph, self._calibration_crops(cfg), ("preparation", "decision"))
+        if scene and model.scene_heads:
+            scene = scene_with_heads(scene, model.scene_heads)
         if scene:
             attach(graph, SCENE_OUTPUT, scene)
         onnx.helper.set_model_props(graph, {METADATA_KEY: spec.to_json()})
         return graph
+
+    def _calibration_crops(self, cfg: CfgNode) -> list[np.ndarray]:
+        seed_all_rng(0)
+        side_px, rng = cfg.INPUT.CROP_PX, np.random.default_rng(0)
+        batches = loaders.build_train_loader(cfg, self.mapper_type(cfg, is_train=True))
+        count = int(np.clip(_CALIBRATION_PIXELS // side_px**2, 30, 300))
+        examples = itertools.islice(itertools.chain.from_iterable(batches), count)
+        crops = [example["image"].permute(1, 2, 0).numpy() for example in examples]
+        if trains_scene_heads_only(cfg):  # photos of area defects may show no crack
+            crops[::2] = [random_scene(rng, (side_px, side_px))[0] for _ in crops[::2]]
+        return [np.ascontiguousarray(crop[None]) for crop in crops]
 
 
 def traced_scores(model: Any, side_px: int, *, is_fixed: bool) -> onnx.ModelProto:

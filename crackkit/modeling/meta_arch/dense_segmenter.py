@@ -14,13 +14,15 @@ from crackkit.errors import CrackkitError
 from crackkit.inference.scene import SceneNetwork
 from crackkit.inference.segmenter import Segmenter
 from crackkit.inference.spec import SegmenterSpec
+from crackkit.modeling.added_classes import fine_config, trains_scene_heads_only
 from crackkit.modeling.cuda_graph import recorded
 from crackkit.modeling.heads.dense_head import DenseHead, class_logits
-from crackkit.modeling.inputs import stacked_labels, stacked_photos, true_labels
+from crackkit.modeling.inputs import renumbered, stacked_labels, stacked_photos, true_labels
 from crackkit.modeling.kept_cracks import KeptCracks
 from crackkit.modeling.layers.preparation import build_preparation
 from crackkit.modeling.losses import DenseLosses
 from crackkit.modeling.outputs import segmented
+from crackkit.modeling.scene_heads import SceneHeads
 from crackkit.modeling.segmenting import spec_of
 from crackkit.structures.category import is_crack
 
@@ -51,10 +53,12 @@ class DenseSegmenter(nn.Module):
         freezes_norms: bool = False,
         most_instances: int = 100,
         kept_cracks: KeptCracks | None = None,
+        scene_heads: SceneHeads | None = None,
     ) -> None:
         super().__init__()
         self._cuda_graph, self._freezes_norms = cuda_graph, freezes_norms
         self._most_instances, self.kept_cracks = most_instances, kept_cracks
+        self.scene_heads = scene_heads
         self._replay: Callable[..., dict[str, Tensor]] | None = None
         self.backbone, self.head, self.losses, self.spec = backbone, head, losses, spec
         # Saved with the weights, so that no config can pair them with other preprocessing.
@@ -64,6 +68,8 @@ class DenseSegmenter(nn.Module):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        scene_heads = SceneHeads.from_config(cfg) if cfg.MODEL.DENSE.SCENE_CLASSES else None
+        is_frozen, cfg = trains_scene_heads_only(cfg), fine_config(cfg)
         backbone = build_backbone(cfg)
         head = build_sem_seg_head(cfg, backbone.output_shape())
         if hasattr(head, "ignore_value") and not isinstance(head, DenseHead):
@@ -71,7 +77,10 @@ class DenseSegmenter(nn.Module):
                 f"{type(head).__name__} brings its own loss, and needs MODEL.META_ARCHITECTURE "
                 "SemanticSegmentor."
             )
+        if is_frozen:
+            nn.ModuleList([backbone, head]).requires_grad_(False)
         return {
+            "scene_heads": scene_heads,
             "backbone": backbone,
             "head": head,
             "kept_cracks": KeptCracks(cfg) if KeptCracks.is_wanted(cfg) else None,
@@ -99,6 +108,8 @@ class DenseSegmenter(nn.Module):
         for module in self.modules():
             if self._freezes_norms and isinstance(module, nn.BatchNorm2d):
                 module.eval()
+        if self.scene_heads:
+            self.scene_heads.train(mode)
         return self
 
     def forward(self, batch: list[dict[str, Any]]) -> dict[str, Tensor] | list[dict[str, Any]]:
@@ -106,12 +117,23 @@ class DenseSegmenter(nn.Module):
 
         Args:
             batch: Detectron2's standard inputs. Training needs `sem_seg`, or else `instances` with
-                masks. `modeling.outputs` describes the outputs.
+                masks. `modeling.outputs` describes the outputs. Examples with `features` are for
+                the `scene_heads`.
         """
+        heads = self.scene_heads
         if not self.training:
-            return [segmented(self.segmenter(), example, self._most_instances) for example in batch]
+            segmenter, names = self.segmenter(), heads.labelled if heads else ()
+            return [segmented(segmenter, example, self._most_instances, names) for example in batch]
+        crops = [example for example in batch if "features" not in example]
+        views = [example for example in batch if "features" in example]
+        losses = self._crop_losses(crops) if crops else {}
+        return losses | heads(views) if heads and views else losses
+
+    def _crop_losses(self, batch: list[dict[str, Any]]) -> dict[str, Tensor]:
         photos = stacked_photos(batch, self.spec.stride_px)
         labels = stacked_labels([true_labels(example) for example in batch], photos.shape[1:3])
+        if self.scene_heads:
+            labels = renumbered(labels, self.scene_heads.labelled, self.spec.class_names)
         taught = [torch.stack([e[key] for e in batch]) for key in _TEACHER_KEYS if key in batch[0]]
         inputs = [tensor.to(self.device) for tensor in (photos, labels, *taught)]
         if self._cuda_graph and self._replay is None:
@@ -146,7 +168,8 @@ class DenseSegmenter(nn.Module):
             outputs = tuple(batch[0].cpu().numpy() for batch in self.scores(photos))
             return outputs[0] if len(outputs) == 1 else outputs
 
-        return Segmenter(network, self.spec, scene_network=self.scene_network)
+        scene_network = self.scene_heads.scene_network() if self.scene_heads else self.scene_network
+        return Segmenter(network, self.spec, scene_network=scene_network)
 
 
 def as_scores(logits: Tensor) -> Tensor:
