@@ -23,7 +23,6 @@ def measure_mask(
     is_crack: bool = True,
     travel_deg: float = 0,
     min_area_px: int = 1,
-    first_id: int = 1,
 ) -> Measurement:
     """Measure each connected defect of a mask.
 
@@ -35,7 +34,6 @@ def measure_mask(
         is_crack: If false, defects get a perimeter and caliper sizes, and no length or widths.
         travel_deg: The direction of travel, clockwise from the top of the photo.
         min_area_px: Smaller defects are left out.
-        first_id: The first defect's id.
 
     Raises:
         CrackkitError: If a shape is wrong, or the mask has over 200,000 separate regions.
@@ -60,7 +58,7 @@ def measure_mask(
             quality = photo_quality(photo)
         traces = trace_cracks(regions, regions.picture(mask.shape), photo, quality)
     given = {
-        "defect_id": first_id + np.arange(regions.count),
+        "defect_id": 1 + np.arange(regions.count),
         "category": np.full(regions.count, category, object),
         "cut_by_edge": regions.touch_edge((mask.shape[0], mask.shape[1])),
     }
