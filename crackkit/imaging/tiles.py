@@ -69,14 +69,15 @@ def group_tiles(
             spans.append((slice(start, stop), slice(first.start, last.stop), inner))
         window = Tile(*zip(*spans, strict=True))
         inside = [
-            Tile(_within(t.seen, window.seen), _within(t.kept, window.seen), t.kept_in_tile)
+            Tile(within(t.seen, window.seen), within(t.kept, window.seen), t.kept_in_tile)
             for t in group
         ]
         windows.append((window, inside))
     return windows
 
 
-def _within(inner: Window, outer: Window) -> Window:
+def within(inner: Window, outer: Window) -> Window:
+    """The `inner` window, counted from the corner of the `outer` one."""
     rows, columns = (
         slice(part.start - origin.start, part.stop - origin.start)
         for part, origin in zip(inner, outer, strict=True)

@@ -14,7 +14,7 @@ from crackkit.inference.gaps import bridged
 from crackkit.inference.scene import Scene, SceneNetwork
 from crackkit.inference.scene_regions import area_defects, crack_hints
 from crackkit.inference.spec import SegmenterSpec
-from crackkit.inference.two_sizes import blended
+from crackkit.inference.two_sizes import score_at_two_sizes
 from crackkit.structures.category import Category, categories_of, layer
 from crackkit.structures.detections import Detections
 from crackkit.structures.records import Candidates
@@ -210,23 +210,23 @@ class Segmenter:
         scores = np.zeros((len(spec.class_names), *shape), np.uint8)
 
         def score_tile(tile: Tile) -> None:
-            seen = self._padded(rgb[tile.seen])
-            own = self.network(seen)
-            if share := spec.half_size_share:
-                half = shrunk(seen, 2)
-                halves = self.network(self._padded(half))[:, : len(half), : half.shape[1]]
-                own = [blended(*pair, share) for pair in zip(own, halves, strict=True)]
-            for whole, part in zip(scores, own, strict=True):
-                whole[tile.kept] = part[tile.kept_in_tile]
+            if spec.half_size_share:
+                score_at_two_sizes(self._scores_of, rgb, tile, spec, scores)
+            else:
+                scores[:, *tile.kept] = self._scores_of(rgb[tile.seen])[:, *tile.kept_in_tile]
 
         if tiles is None:
             tiles = plan_tiles(shape, spec.tile_px, spec.margin_px, spec.stride_px)
         list(self.map_tiles(score_tile, tiles))
         return scores
 
-    def _padded(self, rgb: np.ndarray) -> np.ndarray:
+    def _scores_of(self, rgb: np.ndarray) -> np.ndarray:
+        """They run on to the next multiple of the stride."""
         below, right = (-side % self.spec.stride_px for side in rgb.shape[:2])
-        return cv2.copyMakeBorder(rgb, 0, below, 0, right, cv2.BORDER_REFLECT_101)
+        scores: np.ndarray = self.network(
+            cv2.copyMakeBorder(rgb, 0, below, 0, right, cv2.BORDER_REFLECT_101)
+        )
+        return scores
 
     def _add_wide(
         self, native: np.ndarray, coarse: np.ndarray, factor: int, scene: Scene | None

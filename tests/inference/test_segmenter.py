@@ -43,6 +43,19 @@ def test_the_half_size_copy_lines_up_with_its_tile(shape):
         assert np.array_equal(found, stripes)
 
 
+def test_only_what_shows_at_half_size_gets_a_closer_look():
+    seen_px, mask = [], np.zeros((1500, 2001), bool)
+    mask[700:706, 1800:], mask[100:400, 300:304] = True, True
+
+    def counted(rgb):
+        seen_px.append(rgb[..., 0].size)
+        return (darkness(rgb) > 127) * np.uint8(255)
+
+    settings = spec(tile_px=2048, margin_px=32, half_size_share=0.35)
+    assert np.array_equal(Segmenter(counted, settings)(photo_of(mask)), mask)
+    assert sum(seen_px) < 0.4 * mask.size
+
+
 def test_wide_cracks_are_filled_from_a_reduced_copy_and_thin_ones_not_fattened():
     def blind_to_wide(rgb):
         dark = darkness(rgb)[0]
