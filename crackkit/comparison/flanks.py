@@ -97,7 +97,7 @@ def read_flanks(pair: PhotoPair, courses: Polylines, widths_px: np.ndarray) -> F
 
     across, along = patches.shifts_xy.T.reshape(2, 2, -1)
     moves_xy = across[..., None] * acrosses_xy + along[..., None] * alongs_xy
-    shifts_xy = _pooled(sections, moves_xy, matches, 1, 0.2)
+    shifts_xy = _pooled(sections, moves_xy, matches)
     openings_px = np.where(matches.all(axis=0), across[0] - across[1], np.nan) * steps_px
     overall_xy = normals_of(courses.tangents(_COURSE_STATIONS)[middles])
     openings_px /= 1 - _absorbed(pair, sections.xy, offsets * steps_px[:, None] * overall_xy)
@@ -173,13 +173,13 @@ def _are_plain_alike(
 
 
 def _pooled(
-    sections: Polylines, values: np.ndarray, known: np.ndarray, reach: int, weight_of_all: float
+    sections: Polylines, values: np.ndarray, known: np.ndarray, reach: int = 1
 ) -> np.ndarray:
-    """(sections, k): the mean of (2 sides, sections, k) values nearby, drawn to that of all."""
+    """(sections, k): the mean of (2 sides, sections, k) values nearby, or else of all."""
     totals = (values * known[..., None]).sum(axis=0).T
     weights, *sums = sections.running_sums([known.sum(axis=0), *totals], reach)
     overall = totals.sum(axis=1, keepdims=True) / max(known.sum(), 1)
-    return np.transpose((np.array(sums) + weight_of_all * overall) / (weights + weight_of_all))
+    return np.transpose((np.array(sums) + 0.2 * overall) / (weights + 0.2))
 
 
 def _gains_and_blurs(
@@ -189,6 +189,5 @@ def _gains_and_blurs(
     ratios = np.log(powers[1] / powers[0]).reshape(2, matches.shape[1], -1) / 2
     middles = (_BAND_EDGES[:-1] + _BAND_EDGES[1:]) / 2
     design = np.column_stack([np.ones(len(middles)), -2 * (np.pi * middles) ** 2])
-    # Both come mostly from the camera, and a few patches tell them poorly.
-    gains, blurs2 = np.linalg.pinv(design) @ _pooled(sections, ratios, matches, 4, 20).T
+    gains, blurs2 = np.linalg.pinv(design) @ _pooled(sections, ratios, matches, 4).T
     return np.exp(gains.clip(-0.5, 0.5)), blurs2.clip(-9, 9)

@@ -111,7 +111,9 @@ def _is_absent(one: _Lines, other: _Lines, run: slice, depth: float, noise: floa
     nearby = np.median((other.depths[run] - one.depths[run])[:, 6:-6].max(axis=1))
     has_moved = nearby > 0.85 * depth + 2 * noise  # as a shadow or a cable does
     was_covered = abs((one.rims[:, run] - other.rims[:, run]).mean(axis=1)).max() > 1.25 * depth
-    return not (was_fainter or was_blurred or has_moved or was_covered)
+    # A little blur spreads a far bolder neighbour, such as a wide joint, right over a faint line.
+    is_outshone = abs(other.rims[:, run].mean(axis=1)).max() > 5 * depth
+    return not (was_fainter or was_blurred or has_moved or was_covered or is_outshone)
 
 
 def _lines(levels: np.ndarray, depths: np.ndarray, texture: np.ndarray) -> _Lines:

@@ -4,7 +4,8 @@ import pytest
 from pytest import approx
 
 import crackkit
-from crackkit.comparison.stretches import SWITCH_COST, best_runs
+from crackkit.comparison.cuts import OFFSETS
+from crackkit.comparison.stretches import SWITCH_COST, _is_absent, _Lines, best_runs
 from crackkit.measure.polylines import Polylines
 from tests.comparison.visits import changes, cracked, seen_again, survey, wall
 
@@ -102,6 +103,14 @@ def test_what_could_not_be_seen_before_is_not_growth(tmp_path, hidden_by):
     before[part] = covers[hidden_by][part]
     (crack,) = changes(tmp_path, before, seen_again(photo))
     assert (crack.change, crack.length_change_px) == ("unchanged", 0)
+
+
+@pytest.mark.parametrize(("beside", "is_new"), [(0.1, True), (0.5, False)])
+def test_a_faint_line_beside_a_far_bolder_one_is_not_judged(beside, is_new):
+    rims, texture = np.full((2, 20), beside), np.full(20, 0.01)
+    bare = _Lines(np.zeros((20, len(OFFSETS))), np.zeros(20), rims, texture)
+    line = _Lines(bare.depths + 0.06 * (OFFSETS == 0), np.full(20, 0.03), rims, texture)
+    assert _is_absent(line, bare, slice(20), depth=0.06, noise=0.01) is is_new
 
 
 def test_corrections_count(tmp_path):
