@@ -7,8 +7,10 @@ from crackkit.imaging.tiles import Tile
 
 CELL_PX = 64
 
-# A network needs time to set itself up for each new shape, so there are few.
-_SIDES_CELLS = 2, 4, 8, 16
+_STRIDE_PX = 32  # the longest of any backbone
+# A network needs time to set itself up for each new shape, so there are few, and like ones
+# follow each other.
+_SIDES_CELLS = 2, 4, 8
 _CALL_PX = 60_000  # as many pixels as a network scores in the time that a further call takes
 
 _Box = tuple[int, int, int, int]  # top, left, height and width, in cells
@@ -27,7 +29,7 @@ def tiles_over(wanted: np.ndarray, whole: Tile, margin_px: int) -> list[Tile]:
     if cost_px >= (rows.stop - rows.start) * (columns.stop - columns.start) + _CALL_PX:
         return [whole]
     tiles = []
-    for box in boxes:
+    for box in sorted(boxes, key=lambda box: [_seen_px(cells, 0) for cells in box[2:]]):
         spans = map(_span, box[:2], box[2:], whole.seen, whole.kept, (margin_px,) * 2)
         tiles.append(Tile(*zip(*spans, strict=True)))
     return tiles
@@ -61,8 +63,8 @@ def _span(
 ) -> tuple[slice, slice, slice]:
     start = kept.start + first * CELL_PX
     stop, side_px = min(start + cells * CELL_PX, kept.stop), _seen_px(cells, margin_px)
-    # At an edge it moves inwards by whole cells, so that its shape is one of the few.
-    beyond_px = max(start - margin_px + side_px - seen.stop, 0) // CELL_PX * CELL_PX
+    # At an edge it moves inwards, so that its shape, once padded, is still one of the few.
+    beyond_px = max(start - margin_px + side_px - seen.stop, 0) // _STRIDE_PX * _STRIDE_PX
     origin = max(start - margin_px - beyond_px, seen.start)
     own = slice(origin, min(origin + side_px, seen.stop))
     return own, slice(start, stop), slice(start - origin, stop - origin)
