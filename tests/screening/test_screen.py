@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -223,3 +224,16 @@ def test_a_bundle_of_format_1_opens_and_others_are_explained(tmp_path):
         Cascade.load(bundle(2))
     with pytest.raises(CrackkitError, match="cannot be read as a cascade"):
         Cascade.load(__file__)
+
+
+def test_a_stage_scores_each_size_once():
+    plain, sides_px = DARKNESS_MODEL.segmenter, []
+
+    def network(rgb):
+        sides_px.append(len(rgb))
+        return plain.network(rgb)
+
+    spec = replace(plain.spec, tile_px=512, half_size_share=0.35)
+    stage = SegmenterStage("dark", replace(plain, network=network, spec=spec))
+    stage.scores(Frame(np.zeros((256, 256, 3), np.uint8), 128), [0])
+    assert sides_px == [256, 128, 64]
