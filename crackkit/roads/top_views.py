@@ -40,6 +40,9 @@ class TopViewScale(ScaleSource):
 class TopViewJobs:
     """For `Batch.regroup`.
 
+    A job's files are its top view, and those that adjoin it ahead and behind. Its `detail` says
+    whether each of those two is there.
+
     Attributes:
         view: The camera's.
         settings: All else that decides the top views, as run.json holds it.
@@ -78,11 +81,17 @@ class TopViewJobs:
         assert layout
         route, top_view_jobs = RouteLine(layout.route), []
         taken = {frame.name: frame.taken for frame, _ in frames}
-        for own in layout.top_views:
+        paths = [(own, folder.path / TOP_VIEWS_FOLDER / own.name) for own in layout.top_views]
+        starting = {own.first_cell: path for own, path in paths}
+        ending = {own.first_cell + own.shape[0]: path for own, path in paths}
+        for own, path in paths:
             position = route.at((own.first_cell + own.shape[0] / 2) * CELL_M)
             place = Frame(own.name, position=position, taken=taken[own.strips[0].frame])
-            path = folder.path / TOP_VIEWS_FOLDER / own.name
-            top_view_jobs.append(Job(own.name, (path,), photo=path, frame=place))
+            ahead, behind = starting.get(own.first_cell + own.shape[0]), ending.get(own.first_cell)
+            read = path, *filter(None, (ahead, behind))
+            top_view_jobs.append(
+                Job(own.name, read, (bool(ahead), bool(behind)), path, frame=place)
+            )
         unused = [Job(name, (), error=error) for name, error in layout.errors.items()]
         return [*top_view_jobs, *unused, *(job for job in jobs if job.error)]
 

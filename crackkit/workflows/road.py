@@ -1,17 +1,21 @@
 """A drive in, the condition of each section of the road out."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from crackkit.batch.inputs import Paths, find_inputs
+from crackkit.batch.jobs import Job, Outcome, Work
 from crackkit.batch.runner import run_batch
 from crackkit.errors import CrackkitError
 from crackkit.inference.segmenter import Model
+from crackkit.io.read import read_photo
 from crackkit.outputs.settings import OutputSettings
 from crackkit.outputs.survey import write_survey
 from crackkit.roads.calibration import calibrate
 from crackkit.roads.camera import RoadCamera
-from crackkit.roads.close_look import looking_closer
+from crackkit.roads.close_look import CONTEXT_M, looking_closer
 from crackkit.roads.indices import CELL_M
 from crackkit.roads.layout import TOP_VIEWS_FOLDER
 from crackkit.roads.odometry import RoadOdometer
@@ -22,7 +26,7 @@ from crackkit.store.folder import ResultFolder
 from crackkit.video.footage import read_footage
 from crackkit.video.options import FOOTAGE_SUFFIXES, VideoOptions
 from crackkit.weights import SHIPPED_MODEL
-from crackkit.workflows.inspect import plan_inspection
+from crackkit.workflows.inspect import _inspect_photo, plan_inspection
 from crackkit.workflows.options import Options
 from crackkit.workflows.photo_jobs import loaded_model
 
@@ -80,13 +84,19 @@ def road(
         video, spacing_m=video.spacing_m or spacing_m, odometer=lambda _: RoadOdometer(view)
     )
     options = Options(scale=TopViewScale(1000 * CELL_M / view.px_per_cell))
-    model = looking_closer(model if isinstance(model, Model) else loaded_model(Path(model)))
+    model = model if isinstance(model, Model) else loaded_model(Path(model))
     batch = plan_inspection(sources, model, options, (), video)
     description = batch.description | {"road": settings}
+    outputs = OutputSettings.of(description)
+    work = partial(
+        _inspect_top_view, round(CONTEXT_M / CELL_M * view.px_per_cell), options, outputs
+    )
     batch = replace(
         batch,
         description=description,
-        outputs=OutputSettings.of(description).names(),
+        work=partial(work, model),
+        reload=model.reload and partial(_reloaded, work, model.reload),
+        outputs=outputs.names(),
         editable_outputs=[TOP_VIEWS_FOLDER],
         regroup=TopViewJobs(
             view=view,
@@ -99,6 +109,20 @@ def road(
     return run_batch(
         batch, Path(out), _finish, overwrite=overwrite, scheduler=scheduler, progress=progress
     )
+
+
+def _inspect_top_view(
+    context_px: int, options: Options, outputs: OutputSettings, model: Model, job: Job
+) -> Outcome:
+    has_ahead, has_behind = job.detail
+    ahead = read_photo(job.files[1])[-context_px:] if has_ahead else None
+    behind = read_photo(job.files[-1])[:context_px] if has_behind else None
+    model = looking_closer(model, ahead, behind)
+    return _inspect_photo(model, options, outputs, replace(job, detail=None))
+
+
+def _reloaded(work: Callable[[Model, Job], Outcome], reload: Callable[[], Model]) -> Work:
+    return partial(work, reload())
 
 
 def _finish(folder: ResultFolder) -> Road:
