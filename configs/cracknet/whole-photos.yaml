@@ -8,6 +8,7 @@ MODEL:
     FALSE_ALARM_WEIGHT: 0.02
     TEACHER_TURNS: true
     HALF_SIZE_SHARE: 0.35
+    COARSE_FACTORS: [4, 8, 16]
     SCENE: crackkit://cracknet.onnx
 DATASETS:
   TRAIN:

@@ -24,16 +24,17 @@ def overview(
         for factor in segmenter.spec.coarse_factors_of(mosaic.shape)
         if len(windows) > 1 and height * width <= factor**2 * _LARGEST_COPY_PX
     ]
+    score = segmenter.at_one_size.score
     if scene_network is None:
         copies, _ = _copies(mosaic, windows, factors)
-        return {factor: segmenter.score(copy) for factor, copy in copies.items()}, None
+        return {factor: score(copy) for factor, copy in copies.items()}, None
     view_height = scene_network.spec.view_shape(mosaic.shape)[0]
     by = 1
     while by < MOST_REDUCTION and height >= 4 * by * view_height:
         by *= 2
     copies, has_data = _copies(mosaic, windows, sorted({*factors, by}))
     scene = scene_network.look(copies[by], mosaic.shape).within(has_data)
-    return {factor: segmenter.score(copies[factor]) for factor in factors}, scene
+    return {factor: score(copies[factor]) for factor in factors}, scene
 
 
 def paste(reduced: np.ndarray, whole: np.ndarray, window: Tile, factor: int) -> None:

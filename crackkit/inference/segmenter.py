@@ -1,7 +1,7 @@
 """From a photo of any size to a label map. Validation and `inspect` both go through here."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -74,6 +74,11 @@ class Segmenter:
         """In the order of the network's classes."""
         spec = self.spec
         return categories_of(spec.class_names, self.crack_classes, spec.gap_px, spec.min_sure_px)
+
+    @property
+    def at_one_size(self) -> "Segmenter":
+        """Without the look at half size, for pictures that are reduced copies already."""
+        return replace(self, spec=replace(self.spec, half_size_share=0))
 
     def __call__(self, rgb: np.ndarray) -> np.ndarray:
         return self.find(rgb).labels
@@ -201,7 +206,7 @@ class Segmenter:
         coarse, reduced, reduced_by = {}, rgb, 1
         for factor in self.spec.coarse_factors_of(rgb.shape):
             reduced, reduced_by = shrunk(reduced, factor // reduced_by), factor
-            coarse[factor] = self.score(reduced)
+            coarse[factor] = self.at_one_size.score(reduced)
         return coarse
 
     def score(self, rgb: np.ndarray, tiles: list[Tile] | None = None) -> np.ndarray:

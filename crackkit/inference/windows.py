@@ -133,7 +133,7 @@ def _look(
         own_coarse = {
             by: coarse[by][:, *reduced_part(window.seen, by)].copy()
             if by in coarse
-            else segmenter.score(shrunk(rgb, by))
+            else segmenter.at_one_size.score(shrunk(rgb, by))
             for by in segmenter.spec.coarse_factors
             if by in coarse or by in segmenter.spec.coarse_factors_of(rgb.shape)
         }
