@@ -1,10 +1,8 @@
 """Running an exported model with OpenVINO."""
 
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +13,7 @@ import openvino
 from crackkit.cores import core_count
 from crackkit.errors import CrackkitError
 from crackkit.inference.graph_edits import detach_last_shuffle, drop_repeated_rounding, shuffled
+from crackkit.inference.model_cache import compile_or_recall
 from crackkit.inference.model_file import ModelFile
 from crackkit.inference.scene import SCENE_METADATA_KEY, SceneNetwork, SceneSpec
 from crackkit.inference.segmenter import Model, Network, Segmenter
@@ -24,7 +23,6 @@ Spec = TypeVar("Spec")
 
 _MOST_TILES_AT_ONCE = 16  # each of CrackNet's takes about 110 MB
 _MOST_SCENES_AT_ONCE = 4
-_CACHED_MODELS = 16
 
 
 def tiles_at_once() -> int:
@@ -37,9 +35,7 @@ def _core() -> openvino.Core:
     """One for the process. Each core installs a signal stack, and puts the earlier one back when
     it is freed. If that one was freed first, the next signal kills the process.
     """
-    core = openvino.Core()
-    core.set_property({"ENABLE_MMAP": False})  # another process may be writing a cached model
-    return core
+    return openvino.Core()
 
 
 def load_exported(path: Path) -> Model:
@@ -52,17 +48,18 @@ def compile_exported(file: ModelFile) -> Model:
     graph, spec = read_graph(file, METADATA_KEY, SegmenterSpec.from_json)
     scene_file = _detached_scene(graph, file.name)
     scene_network = _compile_scene(scene_file) if scene_file else None
-    network, side_px = compiled(graph), spec.resize_px or 2 * spec.stride_px
+    sha256 = file.sha256
+    network, side_px = compiled(graph, sha256), spec.resize_px or 2 * spec.stride_px
     network(np.zeros((side_px, side_px, 3), np.uint8))
     segmenter = Segmenter(network, spec, scene_network=scene_network)
-    return Model(segmenter, file.name, file.sha256, partial(compile_exported, file))
+    return Model(segmenter, file.name, sha256, partial(compile_exported, file))
 
 
 def _compile_scene(file: ModelFile) -> SceneNetwork:
     """It is compiled beside the other network, and while the first photo is being read."""
     graph, spec = read_graph(file, SCENE_METADATA_KEY, SceneSpec.from_json)
     pool = ThreadPoolExecutor(1)
-    network = pool.submit(compiled, graph, min(core_count(), _MOST_SCENES_AT_ONCE))
+    network = pool.submit(compiled, graph, file.sha256, min(core_count(), _MOST_SCENES_AT_ONCE))
     pool.shutdown(wait=False)
     return SceneNetwork(lambda rgb: network.result()(rgb), spec)
 
@@ -89,7 +86,9 @@ def read_graph(
         raise CrackkitError(f"The model {file.name} cannot be read: {error}") from error
 
 
-def compiled(graph: openvino.Model, at_once: int | None = None) -> Network:
+def compiled(
+    graph: openvino.Model, sha256: str | None = None, at_once: int | None = None
+) -> Network:
     """A graph as a function of one input, without the batch axis, that runs on the CPU.
 
     Call the first one once before sharing it. OpenVINO's bindings set themselves up on first use,
@@ -97,6 +96,7 @@ def compiled(graph: openvino.Model, at_once: int | None = None) -> Network:
 
     Args:
         graph: It is changed in place.
+        sha256: Of the file that it was read from, to keep it compiled for later runs.
         at_once: How many calls can run side by side; by default, `tiles_at_once`.
     """
     # Cores work faster on separate tiles than all on one.
@@ -113,7 +113,7 @@ def compiled(graph: openvino.Model, at_once: int | None = None) -> Network:
         settings["LP_TRANSFORMS_MODE"] = False
     drop_repeated_rounding(graph)
     cell_px = detach_last_shuffle(graph)
-    model, per_thread = _compile_or_recall(graph, settings), threading.local()
+    model, per_thread = compile_or_recall(_core(), graph, settings, sha256), threading.local()
 
     def network(rgb: np.ndarray) -> Any:
         if not hasattr(per_thread, "request"):
@@ -124,19 +124,6 @@ def compiled(graph: openvino.Model, at_once: int | None = None) -> Network:
         return (first, *others) if others else first
 
     return network
-
-
-def _compile_or_recall(graph: openvino.Model, settings: dict[str, Any]) -> openvino.CompiledModel:
-    """Compiling takes longer than a photo does, so the latest results are kept on disk."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "crackkit")
-    with suppress(OSError):
-        for old in sorted(folder.glob("*.blob"), key=os.path.getmtime)[:-_CACHED_MODELS]:
-            old.chmod(0o600)  # or Windows would not delete it
-            old.unlink()
-    try:
-        return _core().compile_model(graph, "CPU", settings | {"CACHE_DIR": str(folder)})
-    except RuntimeError:  # the folder cannot be written
-        return _core().compile_model(graph, "CPU", settings)
 
 
 def _detached_scene(graph: openvino.Model, name: str) -> ModelFile | None:

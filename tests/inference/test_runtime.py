@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import openvino
 import pytest
@@ -5,7 +8,7 @@ from openvino import opset13 as ops
 
 from crackkit.datasets.synthetic.samples import sample_scene
 from crackkit.imaging.sampling import resized
-from crackkit.inference import runtime
+from crackkit.inference import model_cache, runtime
 from crackkit.inference.graph_edits import drop_repeated_rounding
 from crackkit.weights import SHIPPED_MODEL
 
@@ -52,22 +55,43 @@ def test_a_last_shuffle_of_several_classes_gives_the_same(mode):
 
 
 def test_the_cache_tells_models_apart_and_stays_small(cache, monkeypatch):
-    monkeypatch.setattr(runtime, "_CACHED_MODELS", 2)
+    monkeypatch.setattr(model_cache, "_MOST_MODELS", 2)
     for number in (1, 2, 1, 3, 4, 5):
-        assert np.array_equal(runtime.compiled(plus(number))(PIXELS), PIXELS + number)
-    assert len(list(cache.iterdir())) == 3  # the newest comes after the tidying
+        assert np.array_equal(runtime.compiled(plus(number), str(number))(PIXELS), PIXELS + number)
+    assert len(list(cache.iterdir())) == 2
 
 
-@pytest.mark.parametrize("kept_share", [0, 0.3, 0.9])
-def test_a_model_that_was_cached_in_part_is_compiled_again(cache, kept_share):
-    runtime.compiled(plus(1))
+def test_a_known_file_is_not_compiled_again(cache):
+    runtime.compiled(plus(1), "same")
+    assert np.array_equal(runtime.compiled(plus(2), "same")(PIXELS), PIXELS + 1)
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda _: b"", lambda own: own[:-9], lambda own: own[:9] + b"?" + own[10:]]
+)
+def test_a_damaged_model_is_compiled_again(cache, spoil):
+    runtime.compiled(plus(1), "same")
     (blob,) = cache.iterdir()
-    content = blob.read_bytes()
-    blob.chmod(0o600)
-    blob.write_bytes(content[: int(kept_share * len(content))])
-    assert np.array_equal(runtime.compiled(plus(1))(PIXELS), PIXELS + 1)
+    blob.write_bytes(spoil(blob.read_bytes()))
+    assert np.array_equal(runtime.compiled(plus(2), "same")(PIXELS), PIXELS + 2)
 
 
 def test_a_cache_that_cannot_be_written_is_done_without(cache):
     cache.touch()
-    assert np.array_equal(runtime.compiled(plus(1))(PIXELS), PIXELS + 1)
+    assert np.array_equal(runtime.compiled(plus(1), "1")(PIXELS), PIXELS + 1)
+
+
+def test_a_recalled_model_gives_the_same_scores_and_leaves_the_locale_alone(cache):
+    script = """
+import locale, zlib
+from crackkit.datasets.synthetic.samples import sample_scene
+from crackkit.inference.runtime import load_exported
+from crackkit.weights import SHIPPED_MODEL
+before = locale.setlocale(locale.LC_ALL)
+scores, _, scene = load_exported(SHIPPED_MODEL).segmenter.scores(sample_scene("asphalt")[0])
+assert locale.setlocale(locale.LC_ALL) == before
+print([zlib.crc32(plane) for plane in (scores, *scene.planes.values())])
+"""
+    compiled, recalled = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
+    assert compiled == recalled
+    assert len(list(cache.iterdir())) == 2
