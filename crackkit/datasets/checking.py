@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from crackkit.datasets.audit import Audit, AuditedImage
 from crackkit.datasets.contact_sheet import (
     COLUMNS,
     ROWS,
@@ -17,7 +18,6 @@ from crackkit.datasets.contact_sheet import (
 )
 from crackkit.datasets.examples import Reading
 from crackkit.datasets.groups import SceneGroups, group_rule
-from crackkit.datasets.review import Review, ReviewedImage
 from crackkit.datasets.sources import find_labels
 from crackkit.datasets.summary import SplitCounts, Summary
 from crackkit.formats.drawing import Drawing
@@ -49,15 +49,15 @@ def check(
         The counts of each split, and every problem found.
     """
     out, reading, rule = Path(out), reading or Reading(), group_rule(group_by)
-    review = Review(find_labels(Path(source), reading, out), reading)
+    audit = Audit(find_labels(Path(source), reading, out), reading)
     # For each kind of image, those that drew the lowest numbers: a fair sample of fixed size.
-    samples: dict[str, list[tuple[float, ReviewedImage, Drawing]]] = defaultdict(list)
+    samples: dict[str, list[tuple[float, AuditedImage, Drawing]]] = defaultdict(list)
     rng = np.random.default_rng(0)
-    for entry, drawing in review.read(progress=progress):
+    for entry, drawing in audit.read(progress=progress):
         drawn = rng.random(), entry, drawing
         for kind in [*(entry.counts or [""]), *["\0warning"] * entry.has_warning]:
             samples[kind] = sorted([*samples[kind], drawn], key=lambda s: s[0])[: COLUMNS * ROWS]
-    entries, classes = review.entries, review.classes
+    entries, classes = audit.entries, audit.classes
     groups = SceneGroups(entries, rule)
     splits = [entry.example.split for entry in entries]
     counts = {
@@ -65,9 +65,9 @@ def check(
         for split in (*SPLITS, None)
         if split in splits
     }
-    problems = [*review.problems, *classes.warnings, *classes.unlisted_as_errors()]
+    problems = [*audit.problems, *classes.warnings, *classes.unlisted_as_errors()]
     problems += groups.leaks([split or "train" for split in splits])
-    summary = Summary(out, review.found.layout, classes.names, counts, groups.count, problems)
+    summary = Summary(out, audit.found.layout, classes.names, counts, groups.count, problems)
     summary.write_problems()
     turns = zip_longest(*(samples[kind] for kind in sorted(samples)))
     in_turn = (sample for turn in turns for sample in turn if sample)
@@ -78,7 +78,7 @@ def check(
     return summary
 
 
-def _tile(entry: ReviewedImage, drawing: Drawing, names: list[str]) -> Thumbnail:
+def _tile(entry: AuditedImage, drawing: Drawing, names: list[str]) -> Thumbnail:
     example = entry.example
     embedded = example.embedded() if entry.is_embedded and example.embedded else None
     photo = BytesIO(embedded) if embedded else example.photo

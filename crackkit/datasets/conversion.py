@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from crackkit.datasets.audit import Audit, AuditedImage
 from crackkit.datasets.examples import LabelSet, Problem, Reading
 from crackkit.datasets.groups import SceneGroups, group_rule
-from crackkit.datasets.review import Review, ReviewedImage
 from crackkit.datasets.sources import find_labels
 from crackkit.datasets.splits import Splitting
 from crackkit.datasets.summary import SplitCounts, Summary
@@ -17,7 +17,7 @@ from crackkit.errors import CrackkitError
 from crackkit.formats.coco import write_drawings
 from crackkit.formats.drawing import Drawing
 from crackkit.formats.folder_names import SPLITS
-from crackkit.io.files import replacing
+from crackkit.io.files import write_bytes
 
 _SUFFIX_OF_START = {b"\xff\xd8": ".jpg", b"\x89P": ".png", b"BM": ".bmp", b"RI": ".webp"}
 
@@ -61,17 +61,17 @@ def convert(
     """
     source, out, reading = Path(source), Path(out), reading or Reading()
     splitting, rule = Splitting(split, val_share, val_as_test, folds, seed), group_rule(group_by)
-    review = Review(find_labels(source, reading, out), reading)
-    replaced = _files_to_replace(out, review.found, overwrite)
+    audit = Audit(find_labels(source, reading, out), reading)
+    replaced = _files_to_replace(out, audit.found, overwrite)
     # Splits are known only when all is read, so the labels wait on disk.
     with tempfile.TemporaryFile() as waiting:
         offsets = {}
-        for entry, drawing in review.read(progress=progress):
+        for entry, drawing in audit.read(progress=progress):
             offsets[id(entry.example)] = waiting.tell()
             pickle.dump(drawing, waiting)
-        entries, classes = review.entries, review.classes
+        entries, classes = audit.entries, audit.classes
         if not entries:
-            listed = "".join(f"\n{problem}" for problem in review.problems[:3])
+            listed = "".join(f"\n{problem}" for problem in audit.problems[:3])
             raise CrackkitError(f"None of the images in {source} can be used.{listed}")
         groups = SceneGroups(entries, rule)
         splits = splitting.splits(entries, groups.of_image)
@@ -85,10 +85,10 @@ def convert(
     counts = {name: SplitCounts.of(entries[k] for k in images) for name, images in files.items()}
     if folds:
         splits = ["test" if name == "test" else "folds" for name in splits]
-    problems = review.problems + classes.warnings + groups.leaks(splits)
+    problems = audit.problems + classes.warnings + groups.leaks(splits)
     problems += [*classes.unlisted_as_warnings(), *_missing_splits(counts, groups.count)]
     problems += splitting.missing_classes(entries, groups.of_image, files)
-    summary = Summary(out, review.found.layout, classes.names, counts, groups.count, problems)
+    summary = Summary(out, audit.found.layout, classes.names, counts, groups.count, problems)
     summary.write_problems()
     return summary
 
@@ -109,7 +109,7 @@ def _files_to_replace(out: Path, found: LabelSet, overwrite: bool) -> set[Path]:
 
 
 def _drawings(
-    waiting: IO[bytes], places: list[tuple[ReviewedImage, int]], out: Path
+    waiting: IO[bytes], places: list[tuple[AuditedImage, int]], out: Path
 ) -> Iterator[tuple[Path, Drawing]]:
     for entry, offset in places:
         example = entry.example
@@ -119,8 +119,7 @@ def _drawings(
             digest = hashlib.sha256(embedded).hexdigest()[:10]
             suffix = _SUFFIX_OF_START.get(embedded[:2], ".tif")
             photo = out / "images" / digest / (PurePosixPath(example.photo_name).stem + suffix)
-            with replacing(photo) as scratch:
-                scratch.write_bytes(embedded)
+            write_bytes(photo, embedded)
         waiting.seek(offset)
         yield photo, pickle.load(waiting)
 
@@ -128,8 +127,8 @@ def _drawings(
 def _missing_splits(counts: dict[str, SplitCounts], group_count: int) -> Iterator[Problem]:
     if "train" in counts and group_count == 1:
         yield Problem(
-            "There is no val or test: by their names or looks, all the images show one scene. "
-            "Label others, or add --group-by file if their names mislead.",
+            "There is no val or test: by their names, looks or overlaps, all the images show one "
+            "scene. Label others, or add --group-by file if that misleads.",
             is_error=False,
         )
     elif "train" in counts and "val" not in counts:

@@ -12,11 +12,10 @@ from crackkit.formats.label_files import LabelledImage, mask_image
 from crackkit.formats.labels import category_name
 from crackkit.formats.listing import known
 from crackkit.formats.mask_names import masks_named_by_class
+from crackkit.formats.measured_files import Files
 from crackkit.formats.photo_pairing import photos_named_like
 from crackkit.formats.yolo import FORMAT as YOLO
 from crackkit.formats.yolo_files import yolo_images
-
-Files = Mapping[str, Path]
 
 
 def yolo_set(texts: Files, photos: Files, root: Path) -> LabelSet:

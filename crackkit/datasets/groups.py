@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from crackkit.datasets.audit import AuditedImage
 from crackkit.datasets.duplicates import duplicate_pairs
 from crackkit.datasets.examples import Problem
-from crackkit.datasets.review import ReviewedImage
 from crackkit.errors import CrackkitError
 from crackkit.io.names import some_of
 from crackkit.structures.links import linked_groups
@@ -84,7 +84,7 @@ class SceneGroups:
         rule: From `group_rule`.
     """
 
-    def __init__(self, entries: Sequence[ReviewedImage], rule: Callable[[Path], str]) -> None:
+    def __init__(self, entries: Sequence[AuditedImage], rule: Callable[[Path], str]) -> None:
         self._photos = [Path(entry.example.photo or entry.example.photo_name) for entry in entries]
         seen = [k for k, entry in enumerate(entries) if entry.fingerprint is not None]
         marks = np.array([entries[k].fingerprint for k in seen])

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from crackkit.datasets.audit import Audit
 from crackkit.datasets.examples import LabelSet, Problem, Reading
 from crackkit.datasets.file_sets import add_listed
-from crackkit.datasets.review import Review
 from crackkit.datasets.sources import find_labels, inspected_masks
 from crackkit.errors import CrackkitError
 from crackkit.formats.drawing import Drawing
@@ -75,15 +75,15 @@ def read_pairs(
     predicted.examples = [example for example in predicted.examples if id(example) in wanted]
 
     spellings: dict[str, str] = {}
-    reviews = [Review(side, reading, spellings, needs_outlines=True) for side in (true, predicted)]
+    audits = [Audit(side, reading, spellings, needs_outlines=True) for side in (true, predicted)]
     labelled, found = (
         {
             id(entry.example): drawing
             for entry, drawing in r.read(progress=progress, with_photos=False)
         }
-        for r in reviews
+        for r in audits
     )
-    problems += reviews[0].problems + reviews[1].problems
+    problems += audits[0].problems + audits[1].problems
     name_uses = Counter(example.photo_name for example in true.examples)
     pairs = []
     for example in true.examples:
@@ -107,7 +107,7 @@ def read_pairs(
             prediction = None
         pairs.append(Pair(name, prediction or Drawing(drawing.shape), drawing))
     if not pairs:
-        listed = "".join(f"\n{problem}" for problem in reviews[0].problems[:3])
+        listed = "".join(f"\n{problem}" for problem in audits[0].problems[:3])
         raise CrackkitError(f"None of the labels in {labels} can be used.{listed}")
     return pairs, problems
 

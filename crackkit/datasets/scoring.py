@@ -20,7 +20,7 @@ from crackkit.formats import rle
 from crackkit.formats.coco import annotation
 from crackkit.formats.drawing import IGNORE, Drawing, Instance
 from crackkit.formats.labels import IGNORED
-from crackkit.io.files import replacing
+from crackkit.io.files import write_bytes
 from crackkit.structures.category import is_crack
 from crackkit.threads import in_order
 
@@ -53,8 +53,7 @@ class Scores:
             "by_image": {name: known(scores) for name, scores in self.by_image.items()},
             "problems": list(map(str, self.problems)),
         }
-        with replacing(path) as scratch:
-            scratch.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+        write_bytes(path, (json.dumps(document, indent=2) + "\n").encode())
 
 
 def score(

@@ -8,12 +8,7 @@ from crackkit.batch.inputs import find_inputs
 from crackkit.datasets.checked_sets import checked_set, note_overlaps
 from crackkit.datasets.examples import LabelSet, Problem, Reading
 from crackkit.datasets.file_sets import file_set
-from crackkit.datasets.folder_sets import (
-    Files,
-    class_folder_set,
-    mask_set,
-    yolo_set,
-)
+from crackkit.datasets.folder_sets import class_folder_set, mask_set, yolo_set
 from crackkit.datasets.unlabelled import account_for_the_rest, unread_files
 from crackkit.errors import CrackkitError
 from crackkit.formats import supervisely
@@ -31,7 +26,7 @@ from crackkit.formats.mask_images import (
     require_named_values,
 )
 from crackkit.formats.mask_names import masks_named_by_class
-from crackkit.formats.measured_files import MEASURED_SUFFIXES, with_suffix
+from crackkit.formats.measured_files import MEASURED_SUFFIXES, Files, with_suffix
 from crackkit.formats.yolo_files import TEXT_SUFFIXES
 from crackkit.io.names import some_of
 from crackkit.io.read import IMAGE_SUFFIXES

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crackkit.datasets.audit import AuditedImage
 from crackkit.datasets.class_cover import covering_every_class
 from crackkit.datasets.examples import Problem
-from crackkit.datasets.review import ReviewedImage
 from crackkit.errors import CrackkitError
 from crackkit.formats.folder_names import SPLITS
 from crackkit.io.names import some_of
@@ -51,7 +51,7 @@ class Splitting:
         if self.seed < 0:
             raise CrackkitError("--seed must be 0 or more.")
 
-    def splits(self, entries: Sequence[ReviewedImage], groups: np.ndarray) -> list[str]:
+    def splits(self, entries: Sequence[AuditedImage], groups: np.ndarray) -> list[str]:
         """Each image's split. Images outside a source's own splits join train."""
         splits = [entry.example.split or "train" for entry in entries]
         if self.val_as_test:
@@ -74,7 +74,7 @@ class Splitting:
         return splits
 
     def files(
-        self, entries: Sequence[ReviewedImage], groups: np.ndarray, splits: Sequence[str]
+        self, entries: Sequence[AuditedImage], groups: np.ndarray, splits: Sequence[str]
     ) -> dict[str, list[int]]:
         """Which images each file lists. Folds share out all but the test images."""
         files = {name: [k for k, split in enumerate(splits) if split == name] for name in SPLITS}
@@ -95,7 +95,7 @@ class Splitting:
 
     def missing_classes(
         self,
-        entries: Sequence[ReviewedImage],
+        entries: Sequence[AuditedImage],
         groups: np.ndarray,
         files: Mapping[str, Sequence[int]],
     ) -> Iterator[Problem]:
@@ -131,7 +131,7 @@ class Splitting:
 
     def _deal(
         self,
-        entries: Sequence[ReviewedImage],
+        entries: Sequence[AuditedImage],
         groups: np.ndarray,
         dealt: Sequence[int],
         ratio: Sequence[float],

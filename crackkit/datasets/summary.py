@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from crackkit.datasets.audit import AuditedImage
 from crackkit.datasets.examples import Problem
-from crackkit.datasets.review import ReviewedImage
 from crackkit.io.files import replacing
 
 PROBLEMS_FILE = "problems.txt"
@@ -29,7 +29,7 @@ class SplitCounts:
     images_with: Counter[str]
 
     @classmethod
-    def of(cls, entries: Iterable[ReviewedImage]) -> "SplitCounts":
+    def of(cls, entries: Iterable[AuditedImage]) -> "SplitCounts":
         """The counts of the images in `entries`."""
         counts = [entry.counts for entry in entries]
         instances: Counter[str] = Counter()

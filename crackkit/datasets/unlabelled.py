@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from crackkit.datasets.examples import LabelSet, Problem, Reading
-from crackkit.datasets.folder_sets import Files, plain_example
+from crackkit.datasets.folder_sets import plain_example
 from crackkit.errors import CrackkitError
 from crackkit.formats.folder_names import OTHER_LABEL_SUFFIXES, pairing_key
 from crackkit.formats.label_files import is_companion
 from crackkit.formats.mask_images import looks_like_photo
+from crackkit.formats.measured_files import Files
 from crackkit.formats.yolo_files import is_class_list
 from crackkit.io.files import read_text
 from crackkit.io.names import some_of

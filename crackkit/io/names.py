@@ -1,4 +1,4 @@
-"""Names as people write them: which are the same file's, and which are of cracks."""
+"""Names as people write them: which of them are the same file's."""
 
 import os
 from collections import Counter, defaultdict

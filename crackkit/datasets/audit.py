@@ -23,7 +23,7 @@ from crackkit.threads import in_order
 
 
 @dataclass(slots=True)
-class ReviewedImage:
+class AuditedImage:
     """What is remembered of a usable image once its labels are let go.
 
     Attributes:
@@ -45,7 +45,7 @@ class ReviewedImage:
     tag: str | None = None
 
 
-class Review:
+class Audit:
     """Iterate over `read()`; `problems`, `entries` and `classes` are complete when it ends.
 
     An image that was yielded may be taken out of `entries` at the end, if it lacks the outlines
@@ -69,11 +69,11 @@ class Review:
         self._needs_outlines = needs_outlines
         self.found, self.reading, self.classes = found, reading, Classes(reading, spellings)
         self.problems = list(found.problems)
-        self.entries: list[ReviewedImage] = []
+        self.entries: list[AuditedImage] = []
 
     def read(
         self, *, progress: bool, with_photos: bool = True
-    ) -> Iterator[tuple[ReviewedImage, Drawing]]:
+    ) -> Iterator[tuple[AuditedImage, Drawing]]:
         """Yield each usable image with its labels.
 
         Args:
@@ -139,7 +139,7 @@ class Review:
 
     def _attempt(
         self, example: LabelledImage, with_photos: bool
-    ) -> tuple[tuple[ReviewedImage, Drawing] | None, list[Problem]]:
+    ) -> tuple[tuple[AuditedImage, Drawing] | None, list[Problem]]:
         problems, shape, marks, is_embedded = [], None, None, False
         try:
             with blaming(example.label_file):
@@ -163,7 +163,7 @@ class Review:
         if problems:
             return None, problems + remarks
         return (
-            ReviewedImage(example, Counter(), marks, is_embedded, bool(remarks)),
+            AuditedImage(example, Counter(), marks, is_embedded, bool(remarks)),
             drawing,
         ), remarks
 
