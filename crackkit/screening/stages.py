@@ -1,7 +1,7 @@
 """A stage gives each tile of a frame a crack logit, less the logit for sound."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import cv2
@@ -98,8 +98,7 @@ class SegmenterStage:
         copies = [frame.rgb]
         for _ in range(1, _SCALES):
             copies.append(shrunk(copies[-1], 2))
-        at_one_size = replace(segmenter, spec=replace(segmenter.spec, half_size_share=0))
-        planes = [at_one_size.score(copy)[classes].max(axis=0) for copy in copies]
+        planes = [segmenter.at_one_size.score(copy)[classes].max(axis=0) for copy in copies]
         if segmenter.scene_network is None:
             return planes
         scene = segmenter.scene_network.look(frame.rgb)
