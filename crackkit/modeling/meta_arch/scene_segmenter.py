@@ -22,10 +22,11 @@ class SceneSegmenter(DenseSegmenter):
         """As `DenseSegmenter` does, but a training `batch` may hold `rgb` and its features."""
         if not self.training or "image" in batch[0]:
             return super().forward(batch)
-        fields = {
-            key: torch.stack([example[key] for example in batch]).to(self.device)
-            for key in batch[0]
-        }
+        with torch.autocast("cpu", enabled=False):  # under bfloat16, it cannot stack float16
+            fields = {
+                key: torch.stack([example[key] for example in batch]).to(self.device)
+                for key in batch[0]
+            }
         features = {
             name: fields[name].permute(0, 3, 1, 2).float() for name in self.backbone.output_shape()
         }
