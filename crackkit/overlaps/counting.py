@@ -1,18 +1,20 @@
 """Keeping the shares, the ids and the carried scales of overlapping photos up to date."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
 
 from crackkit.overlaps.carried_scales import carried_scales
-from crackkit.overlaps.repeats import PhotoView, find_repeats
+from crackkit.overlaps.repeats import PhotoView, find_repeats, parts_shown
 from crackkit.overlaps.routes import Network
 from crackkit.store.database import Database
 from crackkit.store.folder import ResultFolder
 from crackkit.structures.links import linked_groups
+from crackkit.structures.records import Finding
+from crackkit.structures.regions import Regions
 from crackkit.structures.sharing import Row, row_name
 
 _VIEWS_HELD = 64
@@ -45,6 +47,20 @@ def count_once(folder: ResultFolder, *, scales_stay: bool = False) -> None:
         tables.set_ids(
             group, _unique_ids(tables.repeats(group), lru_cache(None)(database.position))
         )
+
+
+def other_views(
+    folder: ResultFolder, name: str, finding: Finding
+) -> Iterator[tuple[str, list[tuple[Finding, Regions]]]]:
+    """Each other photo that shows an image's defect, with its rows and their pixels that do."""
+    tables, record = folder.database.overlaps, folder.database.record(name, only=())
+    if record is None or finding.defect_id not in record.shares:
+        return
+    network, view = Network(tables), _view(folder, name)
+    linked = {other for other, _ in tables.rows_of(record.unique_id(finding.defect_id))}
+    for other, _ in network.overlapping(name):
+        if other in linked and (route := dict(network.overlapping(other)).get(name)):
+            yield other, parts_shown(_view(folder, other), view, route, finding)
 
 
 def _view(folder: ResultFolder, name: str) -> PhotoView:

@@ -6,9 +6,9 @@ still counts, and a wrong registration could hardly lower a total.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from crackkit.overlaps.routes import Route
 from crackkit.registration.mapping import are_inside, zooms
 from crackkit.structures.category import folded
 from crackkit.structures.records import Finding, ImageRecord
+from crackkit.structures.regions import Regions, regions_of_pixels
 from crackkit.structures.sharing import Repeat, Row
 
 _AREA_SAMPLES = 4000
@@ -91,7 +92,11 @@ def find_repeats(view: PhotoView, others: Iterable[tuple[PhotoView, Route]]) -> 
     rows: dict[int, list[Row]] = defaultdict(list)
     for other, route in others:
         for category in view.samples.keys() & other.samples.keys():
-            for finding, better in _give_up(view, other, category, route, counted[category]):
+            own, its = view.samples[category], other.samples[category]
+            if min(map(other.rank, its.findings)) > max(map(view.rank, own.findings)):
+                continue
+            takes = partial(_is_better, view, other)
+            for finding, better in _give_up(view, other, category, route, counted[category], takes):
                 rows[finding.defect_id].append((other.record.name, better.defect_id))
         if not any(own.any() for own in counted.values()):
             break
@@ -105,13 +110,56 @@ def find_repeats(view: PhotoView, others: Iterable[tuple[PhotoView, Route]]) -> 
     return repeats
 
 
-def _give_up(
-    view: PhotoView, other: PhotoView, category: str, route: Route, is_counted: np.ndarray
-) -> list[tuple[Finding, Finding]]:
-    """Clear `is_counted` where the other photo counts, and return the pairs that are one defect."""
-    own, its = view.samples[category], other.samples[category]
-    if min(map(other.rank, its.findings)) > max(map(view.rank, own.findings)):
+def parts_shown(
+    view: PhotoView, other: PhotoView, route: Route, shown: Finding
+) -> list[tuple[Finding, Regions]]:
+    """The defects of a photo that are one with a defect of another, and the pixels that it shows.
+
+    Args:
+        view: The photo.
+        other: One that it overlaps.
+        route: From the first to the other.
+        shown: The defect of the other.
+    """
+    from scipy.spatial import KDTree
+
+    category = folded(shown.category)
+    if category not in view.samples.keys() & other.samples.keys():
         return []
+    own, parts = view.samples[category], []
+    is_left = np.ones(len(own.xy), bool)
+    _give_up(view, other, category, route, is_left, lambda _, its: its.defect_id == shown.defect_id)
+    for row in np.unique(own.row[~is_left]):
+        finding, is_own = own.findings[row], own.row == row
+        outline = finding.outline
+        if not is_left[is_own].any():
+            parts.append((finding, outline))
+        elif outline.count:
+            # Each pixel goes with its nearest sample, so that a cut leaves no fringe.
+            lengths = outline.rights - outline.lefts
+            rows = np.repeat(outline.rows, lengths)
+            columns = np.repeat(outline.rights - lengths.cumsum(), lengths) + np.arange(len(rows))
+            nearest = KDTree(own.xy[is_own]).query(np.column_stack([columns, rows]))[1]
+            is_cut = ~is_left[is_own][nearest]
+            if is_cut.any():
+                parts.append((finding, regions_of_pixels(rows[is_cut], columns[is_cut])))
+    return parts
+
+
+def _is_better(view: PhotoView, other: PhotoView, own: Finding, its: Finding) -> bool:
+    return other.rank(its) < view.rank(own)
+
+
+def _give_up(
+    view: PhotoView,
+    other: PhotoView,
+    category: str,
+    route: Route,
+    is_counted: np.ndarray,
+    takes: Callable[[Finding, Finding], bool],
+) -> list[tuple[Finding, Finding]]:
+    """Clear `is_counted` where the other photo `takes` a defect over, and return those pairs."""
+    own, its = view.samples[category], other.samples[category]
     most_error_px = _MOST_ERROR * math.hypot(*other.record.shape)
     near = np.flatnonzero(route.shows(own.xy, -most_error_px))
     if not is_counted[near].any():
@@ -136,7 +184,7 @@ def _give_up(
             covered = len(np.unique(nearest[part][match])) / its_sizes[row]
             is_long = match.sum() * zoom[start] > _LEAST_REACHES * np.median(reach_px[part][match])
             is_one = match.mean() > 0.5 or covered > 0.5 or (is_long and not _is_area(finding))
-            if is_one and other.rank(its.findings[row]) < view.rank(finding):
+            if is_one and takes(finding, its.findings[row]):
                 pairs.append((finding, its.findings[row]))
                 is_same |= match
         # Two outlines of an area never quite agree, and the better one stands.

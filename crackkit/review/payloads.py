@@ -31,6 +31,7 @@ _HISTORY_ROWS = 30
 _DONE = {
     "accept": "Accepted",
     "reject": "Rejected",
+    "reject_repeat": "Another photo's rejection cut",
     "set_note": "Note on",
     "set_gauge": "Gauge reading of",
     "set_category": "Category of",

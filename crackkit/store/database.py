@@ -284,6 +284,7 @@ class Database:
         decided: Decisions,
         undoes: int | None = None,
         remembered: Any = None,
+        part_of: int | None = None,
     ) -> int:
         """Append a correction, and return its id.
 
@@ -293,6 +294,7 @@ class Database:
             decided: What it adds to the decisions so far.
             undoes: The correction that it takes back.
             remembered: Whatever JSON can hold, for the next such action on this image.
+            part_of: The correction of another image that made it.
         """
         image, now = as_text(entry.name), datetime.now(UTC).isoformat(timespec="seconds")
         facts = {
@@ -302,6 +304,7 @@ class Database:
             "checked": decided.checked,
             "excluded": decided.excluded and encoding.regions_text(decided.excluded),
             "remembered": remembered,
+            "part_of": part_of,
         }
         cells = now, image, entry.sha256, action, undoes, json.dumps(facts)
         added = self.sql.execute("INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?, ?)", cells)
@@ -320,10 +323,14 @@ class Database:
         return next(iter(self._corrections("correction_id = ?", correction_id)), None)
 
     def standing_corrections(self, name: str | None = None, most: int = -1) -> list[Correction]:
-        """Those of one image, or of all, that can be taken back; the latest first."""
+        """Those of one image, or of all, that can be taken back; the latest first.
+
+        One that is part of another is listed only for its own image.
+        """
         own = "image = ?1" if name is not None else "?1 IS NULL"
         undone = f"SELECT undoes FROM corrections WHERE {own} AND undoes IS NOT NULL"
         where = f"{own} AND undoes IS NULL AND correction_id NOT IN ({undone})"
+        where += " AND json_extract(facts, '$.part_of') IS NULL" * (name is None)
         return self._corrections(f"{where} ORDER BY 1 DESC LIMIT ?2", name and as_text(name), most)
 
     def corrections_in_force(
@@ -357,7 +364,15 @@ class Database:
         query = f"SELECT correction_id, time, action, undoes, facts FROM corrections WHERE {where}"
         rows = ((*cells, json.loads(text)) for *cells, text in self.sql.execute(query, values))
         return [
-            Correction(number, time, facts["image"], action, tuple(facts["defect_ids"]), undoes)
+            Correction(
+                number,
+                time,
+                facts["image"],
+                action,
+                tuple(facts["defect_ids"]),
+                undoes,
+                facts.get("part_of"),
+            )
             for number, time, action, undoes, facts in rows
         ]
 

@@ -219,6 +219,7 @@ class Correction:
         action: The name of the method that made it, such as `reject`.
         defect_ids: Those that it changed or added.
         undoes: For an `undo`, the correction that it takes back.
+        part_of: The correction in an overlapping photo that made it, and that it is undone with.
     """
 
     correction_id: int
@@ -227,3 +228,4 @@ class Correction:
     action: str
     defect_ids: tuple[int, ...]
     undoes: int | None = None
+    part_of: int | None = None

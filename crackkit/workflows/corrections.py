@@ -1,11 +1,11 @@
 """Every correction that a person can make to a stored survey."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,14 +14,24 @@ from crackkit.errors import CrackkitError
 from crackkit.io.views import View, opened_view
 from crackkit.outputs.settings import OutputSettings
 from crackkit.outputs.sized import size_image
-from crackkit.overlaps.counting import count_once
+from crackkit.overlaps.counting import count_once, other_views
 from crackkit.scales.rectangle import rectangle_scale
 from crackkit.scales.ruler import ruler_scale
+from crackkit.store.database import Database
 from crackkit.store.folder import ResultFolder, opened_folder
 from crackkit.structures.records import Correction, Decisions, Finding
 from crackkit.structures.scale import Scale, require_positive
 from crackkit.workflows import reshaping
 from crackkit.workflows.image_edit import ImageEdit, rejected, version_of
+
+
+class _Included(NamedTuple):
+    """What a correction does in another image."""
+
+    edit: ImageEdit
+    action: str
+    decided: Decisions
+    undoes: int | None = None
 
 
 class SurveyEditor(ABC):
@@ -48,9 +58,17 @@ class SurveyEditor(ABC):
     def reject(self, image: str, defect_id: int) -> int:
         """Take a defect out of every output, and keep later inspections from finding it again.
 
-        Where other photos show it too, their rows count it until they are rejected as well.
+        Overlapping photos lose the stretch that this row shows, and keep the rest, which is
+        measured again. Their rows that a person has decided on stay whole.
         """
-        return self._set(image, defect_id, "reject", status="rejected")
+        with self._editing(image) as edit:
+            finding, included = edit.finding(defect_id), []
+            for name, parts in other_views(edit.folder, image, finding):
+                other = self._edit_of(edit.folder, name)
+                cuts = [(own, part) for own, part in parts if own.origin != "person"]
+                if versions := reshaping.cut_back(other, cuts):
+                    included.append(_Included(other, "reject_repeat", Decisions(versions)))
+            return self._store(edit, "reject", Decisions([rejected(finding)]), included=included)
 
     def set_note(self, image: str, defect_id: int, note: str) -> int:
         """Give a defect a remark, for the column `note`."""
@@ -204,16 +222,17 @@ class SurveyEditor(ABC):
             database = folder.database
             last = next(iter(database.standing_corrections(most=1)), None)
             chosen = last if correction_id is None else database.correction(correction_id)
-            standing = database.standing_corrections(chosen.image) if chosen else []
-            if chosen is None or chosen not in standing:
+            if chosen is None or not _can_be_undone(database, chosen):
                 raise CrackkitError(f"{self.folder} has no such correction to undo.")
-            for later in standing[: standing.index(chosen)]:
-                if set(later.defect_ids) & set(chosen.defect_ids):
-                    raise CrackkitError(
-                        f"Correction {later.correction_id} builds on it. Undo that first."
-                    )
+            included = [
+                _Included(self._edit_of(folder, own.image), "undo", Decisions(), own.correction_id)
+                for own in database.corrections(after=chosen.correction_id)
+                if own.part_of == chosen.correction_id
+                and database.record(own.image, only=())
+                and _can_be_undone(database, own)
+            ]
             edit = self._edit_of(folder, chosen.image)
-            return self._store(edit, "undo", Decisions(), undoes=chosen.correction_id)
+            return self._store(edit, "undo", Decisions(), chosen.correction_id, included=included)
 
     def _held(self) -> AbstractContextManager[ResultFolder]:
         return opened_folder(self.folder, may_be_read_only=True)
@@ -254,10 +273,15 @@ class SurveyEditor(ABC):
         decided: Decisions,
         undoes: int | None = None,
         remembered: Any = None,
+        included: Sequence[_Included] = (),
     ) -> int:
         edit.folder.require_writable()
         database = edit.folder.database
         correction_id = database.correct(edit.entry, action, decided, undoes, remembered)
+        for own in included:
+            database.correct(
+                own.edit.entry, own.action, own.decided, own.undoes, part_of=correction_id
+            )
         count_once(edit.folder, scales_stay=decided.scale is None and undoes is None)
         self._measure_stored(edit, correction_id)
         database.commit()
@@ -265,4 +289,20 @@ class SurveyEditor(ABC):
 
     @abstractmethod
     def _measure_stored(self, edit: ImageEdit, correction_id: int) -> None:
-        """Called before the commit, so that nothing is stored that cannot be measured."""
+        """Take in the corrections from this one on.
+
+        Called before the commit, so that nothing is stored that cannot be measured.
+        """
+
+
+def _can_be_undone(database: Database, chosen: Correction) -> bool:
+    """Whether it still stands. Raises `CrackkitError` if a later one builds on it."""
+    standing = database.standing_corrections(chosen.image)
+    if chosen not in standing:
+        return False
+    for later in standing[: standing.index(chosen)]:
+        if set(later.defect_ids) & set(chosen.defect_ids):
+            raise CrackkitError(
+                f"Correction {later.correction_id} builds on it. Undo that first, in {later.image}."
+            )
+    return True

@@ -97,7 +97,8 @@ class StoredSurvey(Survey, SurveyEditor):
 
     def _measure_stored(self, edit: ImageEdit, correction_id: int) -> None:
         database, settings = edit.folder.database, OutputSettings.of(edit.folder.run)
-        names = {edit.entry.name, *database.overlaps.changed_since(correction_id - 1)}
+        names = {correction.image for correction in database.corrections(correction_id - 1)}
+        names.update(database.overlaps.changed_since(correction_id - 1))
         records = filter(None, map(database.record, names))
         results = {record.name: size_image(record, settings).result for record in records}
         self.images[:] = (results.get(old.image, old) for old in self.images)

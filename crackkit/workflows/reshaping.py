@@ -1,6 +1,6 @@
 """The new versions of defects that trimming, splitting, joining, adding and shutting out give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import cv2
@@ -71,9 +71,14 @@ def shut_out(edit: ImageEdit, part: Regions) -> list[Finding]:
     """Defects inside the part are rejected, and those that reach into it end at its edge."""
     if not part.count:
         raise CrackkitError(f"That outline covers nothing of {edit.entry.name}. Draw it again.")
+    return cut_back(edit, ((before, part) for before in edit.findings_on(part)))
+
+
+def cut_back(edit: ImageEdit, cuts: Iterable[tuple[Finding, Regions]]) -> list[Finding]:
+    """Each defect without its part. One of which nothing is left is rejected."""
     versions: list[Finding] = []
-    for before in edit.findings_on(part):
-        if not (left := _left_of(before, part)).count:
+    for before, part in cuts:
+        if part is before.outline or not (left := _left_of(before, part)).count:
             versions.append(rejected(before))
             continue
         # Nobody has said that what is left is right, so it stays in the queue.

@@ -18,6 +18,7 @@ from crackkit.review.session import ReviewSession
 from crackkit.scales import ScaleTable
 from crackkit.store.database import Database
 from crackkit.structures.records import ImageRecord
+from crackkit.structures.results import Totals
 from tests.builders import DARKNESS_MODEL, bar, photo_of, rows, save
 from tests.overlaps.walls import cracked, photo, plaster, save_photos, window
 
@@ -100,23 +101,50 @@ def test_the_drawing_of_a_pitched_camera_does_not_taper(tmp_path):
     assert np.diff(lefts) == approx([150] * 3, rel=0.015)
 
 
-def test_corrections_pass_a_stretch_to_the_next_view_and_back(out):
+def test_one_rejection_takes_what_it_shows_out_of_every_photo(out):
     survey = crackkit.open_survey(out)
+    before = list(survey.images)
+    survey.reject("b.png", 1)
+    assert (Totals(survey.images).defects, survey.crack_length()) == (1, approx(600, abs=3))
+    survey.reject("b.png", 2)
+    # Only the ends that b does not show are left, and nobody has confirmed them.
+    assert [d.length_px for d in survey.defects] == approx([150, 130], abs=3)
+    assert [(d.unique_id, d.origin) for d in survey.defects] == [
+        ("a.png#2", "model"),
+        ("c.png#1", "model"),
+    ]
+    assert crackkit.open_survey(out).images == survey.images
+    assert crackkit.report(out).crack_length == approx(280, abs=3)
+    assert total(out / "bands.csv", "unique_length_px") == approx(280, abs=3)
+    survey.undo()
+    survey.undo()
+    assert survey.images == before
+    with pytest.raises(CrackkitError, match="no such correction"):
+        survey.undo()
+
+
+def test_a_rejection_spares_what_a_person_decided_in_another_photo(out):
+    survey = crackkit.open_survey(out)
+    survey.accept("b.png", 1)
     survey.reject("a.png", 1)
     assert survey.crack_length() == approx(660, abs=3)
     short = survey.images[1].defects[0]
     assert (short.unique_id, short.photo_count) == ("b.png#1", 1)
-    survey.reject("b.png", 1)
-    survey.reject("b.png", 2)
-    assert survey.crack_length() == approx(270 + 250, abs=3)
-    assert [d.unique_id for d in survey.defects] == ["a.png#2", "c.png#1"]
-    assert crackkit.open_survey(out).images == survey.images
-    assert crackkit.report(out).crack_length == approx(520, abs=3)
-    assert total(out / "bands.csv", "unique_length_px") == approx(520, abs=3)
+    rejection = survey.reject("a.png", 2)
+    survey.set_note("b.png", 2, "damp")
+    with pytest.raises(CrackkitError, match=r"Undo that first, in b\.png"):
+        survey.undo(rejection)
+    assert crackkit.open_survey(out).crack_length() == approx(60 + 330, abs=3)
+
+
+def test_a_trimmed_stretch_passes_to_the_next_view(out):
+    survey = crackkit.open_survey(out)
+    survey.trim("a.png", 2, [(260, 0), (319, 0), (319, 239), (260, 239)])
+    assert survey.images[1].defects[1].unique_length_px > 250  # it was 200
     survey.undo()
     survey.trim("a.png", 2, [(0, 0), (150, 0), (150, 239), (0, 239)])
-    assert survey.crack_length() == approx(500, abs=4)
-    assert crackkit.report(out).defects == 1
+    assert survey.crack_length() == approx(560, abs=4)
+    assert crackkit.report(out).defects == 2
 
 
 def test_review_follows_a_correction_in_the_other_photos(out):
@@ -126,7 +154,7 @@ def test_review_follows_a_correction_in_the_other_photos(out):
         with session.held() as folder:
             summary = survey_payload(folder, session.index)
             defects = image_payload(folder, session.index, session.index.named("b.png"))["defects"]
-        facts = next(dict(defect["facts"]) for defect in defects if defect["id"] == 1)
+        facts = next((dict(defect["facts"]) for defect in defects if defect["id"] == 1), {})
         return (
             summary["defects"],
             int(summary["length"].removesuffix(" px")),
@@ -136,7 +164,7 @@ def test_review_follows_a_correction_in_the_other_photos(out):
     length = approx(660, abs=3)
     assert shown() == (2, length, "a.png#1")
     session.reject("a.png", 1)
-    assert shown() == (2, length, None)
+    assert shown() == (1, approx(600, abs=3), None)
     crackkit.open_survey(out).undo()
     assert shown() == (2, length, "a.png#1")
 
@@ -195,6 +223,12 @@ def test_an_area_counts_once_and_only_with_its_own_kind(tmp_path):
         "corrosion": (1, 1200),
         "rebar": (1, 1200),
     }
+    survey = crackkit.open_survey(tmp_path / "out")
+    spall = next(d for d in survey.images[1].defects if d.category == "spalling")
+    survey.reject("b.png", spall.defect_id)
+    assert [d.area_px for d in survey.defects if d.category == "spalling"] == approx(
+        [5000], rel=0.03
+    )
 
 
 def test_what_the_best_view_missed_still_counts(tmp_path):

@@ -77,14 +77,19 @@ def test_a_rejected_defect_leaves_every_output_and_can_come_back(survey):
     survey.reject("a.png", 2)
     assert [defect.defect_id for defect in survey.images[0].defects] == [1]
     assert table(survey, "defect_id") == [("1",)]
-    assert len(table(survey, "defect_id", image="b.png")) == 2
+    assert table(survey, "defect_id", image="b.png") == [("1",)]  # a copy of the photo
     assert np.array_equal(mask_of(survey) > 0, UPPER)
     assert (survey.folder / "overlays/a.png.jpg").read_bytes() != overlay
     assert float(rows(survey.folder / "images.csv")[0]["max_width_mm"]) == approx(3, abs=0.05)
     survey.undo()
     assert table(survey, "defect_id", "origin") == [("1", "model"), ("2", "model")]
     assert (survey.folder / "overlays/a.png.jpg").read_bytes() == overlay
-    assert [(c.action, c.undoes) for c in survey.corrections()] == [("reject", None), ("undo", 1)]
+    assert [(c.image, c.action, c.undoes, c.part_of) for c in survey.corrections()] == [
+        ("a.png", "reject", None, None),
+        ("b.png", "reject_repeat", None, 1),
+        ("a.png", "undo", 1, None),
+        ("b.png", "undo", 2, 3),
+    ]
 
 
 def test_an_added_crack_is_measured_from_the_photo(survey):
@@ -167,8 +172,8 @@ def test_corrections_wait_for_their_own_photo(inspect, survey, tmp_path):
 def test_a_resumed_run_shows_corrections_and_looks_at_nothing_again(inspect, survey):
     survey.reject("a.png", 1)
     unused = replace(DARKNESS_MODEL, segmenter=Segmenter(lambda rgb: 1 / 0, spec()))
-    assert [len(image.defects) for image in inspect(unused).images] == [1, 2]
-    assert len(rows(survey.folder / "defects.csv")) == 3
+    assert [len(image.defects) for image in inspect(unused).images] == [1, 1]
+    assert len(rows(survey.folder / "defects.csv")) == 2
 
 
 def test_corrections_cannot_be_deleted(survey):
@@ -202,7 +207,7 @@ def test_measuring_needs_the_photo_and_finds_it_by_its_content(survey, tmp_path)
     survey.reject("a.png", 1)
     with pytest.raises(CrackkitError, match="has moved or changed"):
         survey.add_defect("a.png", PALE)
-    assert crackkit.report(survey.folder).old_pictures == ["a.png"]
+    assert crackkit.report(survey.folder).old_pictures == ["a.png", "b.png"]
     survey = crackkit.open_survey(survey.folder, photos=tmp_path / "moved")
     survey.add_defect("a.png", PALE)
     assert crackkit.report(survey.folder).old_pictures == []
