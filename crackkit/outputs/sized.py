@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from crackkit.measure.coarseness import COARSE, pieces_of
 from crackkit.measure.findings import size_findings
 from crackkit.measure.stretches import band_lengths
 from crackkit.outputs.colours import WidthClasses
 from crackkit.outputs.settings import OutputSettings
 from crackkit.store.files import result_path
-from crackkit.structures.defects import Branch, Defect, has_sound_width
+from crackkit.structures.defects import Branch, Defect, Measurement, has_sound_width
 from crackkit.structures.records import Finding, ImageRecord
 from crackkit.structures.results import ImageResult, Verdict
 
@@ -81,6 +82,7 @@ def size_image(record: ImageRecord, settings: OutputSettings) -> SizedImage:
     is_rescaled = migrated.get("scale") != [result.mm_per_px, result.scale_source]
     is_rescaled |= bool(result.scale_uncertainty_percent)
     sized = size_findings(listed, record.shape, scale, settings.travel_deg, is_rescaled=is_rescaled)
+    _mark_coarse(record, sized)
     findings, possible = ([f for f in listed if f.status == s] for s in ("found", "possible"))
     counted = {finding.defect_id for finding in findings}
     for defect in sized.defects:
@@ -100,6 +102,18 @@ def size_image(record: ImageRecord, settings: OutputSettings) -> SizedImage:
     result.verdicts = _verdicts(record, result.defects, list(settings.mask_values or ()))
     place = _placed(record, result)
     return SizedImage(record, result, findings, possible, branches, classes, place)
+
+
+def _mark_coarse(record: ImageRecord, sized: Measurement) -> None:
+    """One coarse piece is enough, since it may be the one that reads widest."""
+    if record.frame_pixel_mm is None or record.scale is None:
+        return
+    defects = {defect.defect_id: defect for defect in sized.defects}
+    for branch in sized.branches:
+        pieces = pieces_of(branch, record.frame_pixel_mm, record.shape[0])
+        if any(is_coarse for _, is_coarse in pieces):
+            for crack in (branch, defects[branch.defect_id]):
+                crack.quality = crack.quality or COARSE
 
 
 def _count_once(record: ImageRecord, result: ImageResult) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from crackkit.measure.bands import load_bands
+from crackkit.measure.coarseness import COARSE, pieces_of
 from crackkit.outputs.sized import SizedImage
 from crackkit.roads.indices import CELL_M, WHEEL_PATH_M
 from crackkit.roads.layout import TopView
@@ -18,11 +19,9 @@ from crackkit.structures.regions import Regions
 
 UNRATED = "unrated"
 DIRECTIONS = ("longitudinal", "transverse")
-COARSEST_FOR_WIDTH_MM = 5.0  # so that the narrowest limit between severities is two pixels
 
 _SEVERITY_LIMITS_MM = load_bands("astm-d6433").limits_mm
 _DISTANCE_MM, _WIDTH_MM = map(PROFILE_COLUMNS.index, ("distance_mm", "width_mm"))
-_PIECE_MM = 500  # of a crack, that gets one direction and one severity
 _SMALLEST_POTHOLE_M2 = np.pi / 4 * 0.1**2
 _HOLES = "pothole", "spalling"  # which the model tells apart only by the surface around them
 _CELL_M2 = CELL_M**2
@@ -70,15 +69,15 @@ def measure_distress(
     amounts = defaultdict[str, float](float, potholes=count)
     is_cracked = {name: np.zeros_like(is_seen) for name in DIRECTIONS}
     gauges_mm = {finding.defect_id: finding.gauge_mm for finding in image.findings}
+    frame_pixel_mm = top_view.frame_pixel_mm()
     for branch, course in zip(image.branches, courses, strict=True):
         cells = course[:, ::-1].astype(int).clip(0, np.subtract(is_seen.shape, 1))
         is_single = is_free[*cells.T]
         lengths_m = np.diff(branch.profile[:, _DISTANCE_MM], prepend=0) / 1000 * is_single
-        piece_count = np.clip(round(branch.profile[-1, _DISTANCE_MM] / _PIECE_MM), 1, len(course))
-        for piece in np.array_split(np.arange(len(course)), piece_count):
+        for piece, is_coarse in pieces_of(branch, frame_pixel_mm, image.record.shape[0]):
             across, along = np.ptp(course[piece], axis=0)
             direction, width_mm = DIRECTIONS[int(across > along)], gauges_mm[branch.defect_id]
-            if width_mm is None and _pixel_mm(course[piece], top_view) <= COARSEST_FOR_WIDTH_MM:
+            if width_mm is None and not is_coarse:
                 width_mm = _width_mm(branch, piece)
             amounts[f"{direction}_{_severity(width_mm)}_m"] += float(lengths_m[piece].sum())
             is_cracked[direction][*cells[piece[is_single[piece]]].T] = True
@@ -118,22 +117,11 @@ def _potholes(shares: np.ndarray, near_potholes: np.ndarray | None) -> tuple[int
     return int((is_pothole & ~is_old).sum()), (is_pothole | is_old)[labels[:2]].any(axis=0)
 
 
-def _pixel_mm(course: np.ndarray, top_view: TopView) -> float:
-    """How much road a pixel of the frame covered, square to a crack whose course is in cells."""
-    way_m = (top_view.first_cell + top_view.shape[0] - course[:, 1].mean()) * CELL_M
-    strip = next((own for own in top_view.strips if way_m <= own.ways_m[1]), top_view.strips[-1])
-    across_mm, along_mm = (
-        np.interp(way_m, strip.ways_m, own) for own in (strip.across_mm, strip.along_mm)
-    )
-    off_lane = np.arctan2(*np.ptp(course, axis=0))
-    return float(np.hypot(across_mm * np.cos(off_lane), along_mm * np.sin(off_lane)))
-
-
 def _width_mm(branch: Branch, stations: np.ndarray) -> float | None:
     read = stations[branch.readings[stations] != WidthBasis.NOT_MEASURED]
     return (
         float(np.median(branch.profile[read, _WIDTH_MM]))
-        if len(read) and not branch.quality
+        if len(read) and branch.quality in (None, COARSE)  # which is judged piece by piece
         else None
     )
 

@@ -59,6 +59,15 @@ class TopView:
         bits = np.unpackbits(np.frombuffer(base64.b64decode(self.seen), np.uint8))
         return bits[: self.shape[0] * self.shape[1]].reshape(self.shape).astype(bool)
 
+    def frame_pixel_mm(self) -> list[list[float]]:
+        """As in `ImageRecord`, for each row of cells."""
+        rows = []
+        for way_m in (self.first_cell + np.arange(self.shape[0])[::-1] + 0.5) * CELL_M:
+            strip = next((own for own in self.strips if way_m <= own.ways_m[1]), self.strips[-1])
+            sizes_mm = strip.across_mm, strip.along_mm
+            rows.append([round(float(np.interp(way_m, strip.ways_m, own)), 2) for own in sizes_mm])
+        return rows
+
 
 def packed(cells: np.ndarray) -> str:
     """For `TopView.seen`."""

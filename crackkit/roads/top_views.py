@@ -41,7 +41,7 @@ class TopViewJobs:
     """For `Batch.regroup`.
 
     A job's files are its top view, and those that adjoin it ahead and behind. Its `detail` says
-    whether each of those two is there.
+    whether each of those two is there, and then gives `TopView.frame_pixel_mm`.
 
     Attributes:
         view: The camera's.
@@ -89,9 +89,8 @@ class TopViewJobs:
             place = Frame(own.name, position=position, taken=taken[own.strips[0].frame])
             ahead, behind = starting.get(own.first_cell + own.shape[0]), ending.get(own.first_cell)
             read = path, *filter(None, (ahead, behind))
-            top_view_jobs.append(
-                Job(own.name, read, (bool(ahead), bool(behind)), path, frame=place)
-            )
+            detail = bool(ahead), bool(behind), own.frame_pixel_mm()
+            top_view_jobs.append(Job(own.name, read, detail, path, frame=place))
         unused = [Job(name, (), error=error) for name, error in layout.errors.items()]
         return [*top_view_jobs, *unused, *(job for job in jobs if job.error)]
 

@@ -102,6 +102,8 @@ class ImageRecord:
         has_photo: False for labels that were measured without their photo.
         is_mosaic: Whether it is read in windows.
         quality: Why it is too poor to judge.
+        frame_pixel_mm: For a road's top view, how much road a pixel of the frames covered across
+            and along the lane, in even steps from its top to its bottom.
         taken: When, by the camera's clock, in ISO 8601.
         position: The camera's latitude and longitude.
         georeference: A mosaic's coordinate system and transform.
@@ -125,6 +127,7 @@ class ImageRecord:
     has_photo: bool = True
     is_mosaic: bool = False
     quality: str | None = None
+    frame_pixel_mm: list[list[float]] | None = None
     taken: str | None = None
     position: tuple[float, float] | None = None
     georeference: dict[str, Any] | None = None

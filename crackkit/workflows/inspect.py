@@ -96,8 +96,22 @@ def plan_inspection(
     )
 
 
-def _inspect_photo(model: Model, options: Options, settings: OutputSettings, job: Job) -> Outcome:
-    """Read, find, measure, and draw. The batch then stores the outcome."""
+def _inspect_photo(
+    model: Model,
+    options: Options,
+    settings: OutputSettings,
+    job: Job,
+    frame_pixel_mm: list[list[float]] | None = None,
+) -> Outcome:
+    """Read, find, measure, and draw. The batch then stores the outcome.
+
+    Args:
+        model: Finds the defects.
+        options: The run's.
+        settings: Which outputs are drawn, and how.
+        job: For a photo, a frame or a mosaic.
+        frame_pixel_mm: As in `ImageRecord`, if the photo is a road's top view.
+    """
     segmenter = replace(model.segmenter, map_tiles=map_tiles, crack_classes=options.crack_classes)
     if job.detail:
         from crackkit.workflows.mosaics import inspect_mosaic
@@ -108,6 +122,7 @@ def _inspect_photo(model: Model, options: Options, settings: OutputSettings, job
     view = View.of(photo.rgb)
     frame = job.frame  # a video's frames share its scale
     record = new_record(job.name, view.shape, photo, options, (frame and frame.video) or job.name)
+    record.frame_pixel_mm = frame_pixel_mm
     if frame:
         record.taken, record.position = frame.taken, frame.position
 

@@ -114,11 +114,11 @@ def road(
 def _inspect_top_view(
     context_px: int, options: Options, outputs: OutputSettings, model: Model, job: Job
 ) -> Outcome:
-    has_ahead, has_behind = job.detail
+    has_ahead, has_behind, frame_pixel_mm = job.detail
     ahead = read_photo(job.files[1])[-context_px:] if has_ahead else None
     behind = read_photo(job.files[-1])[:context_px] if has_behind else None
     model = looking_closer(model, ahead, behind)
-    return _inspect_photo(model, options, outputs, replace(job, detail=None))
+    return _inspect_photo(model, options, outputs, replace(job, detail=None), frame_pixel_mm)
 
 
 def _reloaded(work: Callable[[Model, Job], Outcome], reload: Callable[[], Model]) -> Work:

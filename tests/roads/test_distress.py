@@ -13,12 +13,13 @@ from crackkit.roads.distress import measure_distress
 from crackkit.roads.layout import Strip, TopView, packed
 from crackkit.structures.records import Candidates, ImageRecord
 from crackkit.structures.regions import find_regions
+from crackkit.structures.results import Totals
 from crackkit.structures.scale import Scale
 
 SHAPE = 2500, 1000  # at 4 mm
 
 
-def distress(cracks=(), potholes=(), pixel_mm=(4, 4), is_seen=None, near_potholes=None):
+def drawn_view(cracks=(), potholes=(), pixel_mm=(4, 4), is_seen=None):
     """Each crack is a box of left, top, right and bottom, and each pothole x, y and radius."""
     masks = {name: np.zeros(SHAPE, np.uint8) for name in ("crack", "pothole")}
     for left, top, right, bottom in cracks:
@@ -35,8 +36,13 @@ def distress(cracks=(), potholes=(), pixel_mm=(4, 4), is_seen=None, near_pothole
             )
     strip = Strip("f", "f", [0, 10], [pixel_mm[0]] * 2, [pixel_mm[1]] * 2)
     seen = packed(np.ones((100, 40), bool) if is_seen is None else is_seen)
-    image = size_image(record, OutputSettings(None, 0, 1, False, None))
-    return measure_distress(image, TopView("a", 0, [100, 40], seen, [strip]), near_potholes)
+    top_view = TopView("a", 0, [100, 40], seen, [strip])
+    record.frame_pixel_mm = top_view.frame_pixel_mm()
+    return size_image(record, OutputSettings(None, 0, 1, False, None)), top_view
+
+
+def distress(near_potholes=None, **drawn):
+    return measure_distress(*drawn_view(**drawn), near_potholes)
 
 
 def amounts(**drawn):
@@ -75,6 +81,13 @@ def test_frames_too_coarse_across_a_crack_give_it_no_severity(pixel_mm, unrated)
     found = amounts(cracks=CRACKS, pixel_mm=pixel_mm)
     found = {name.removesuffix("_unrated_m"): m for name, m in found.items() if "unrated" in name}
     assert found == approx(unrated, rel=0.03)
+
+
+def test_a_crack_too_coarse_for_a_severity_sets_no_headline():
+    image, _ = drawn_view([CRACKS[0], CRACKS[2]], pixel_mm=(4, 20))
+    assert [defect.quality for defect in image.result.defects] == [None, "coarse"]
+    assert [branch.quality for branch in image.branches] == [None, "coarse"]
+    assert Totals([image.result]).widest[1].max_width_mm == approx(8, abs=0.5)
 
 
 def test_close_cracks_are_alligator_and_large_pieces_are_block_and_neither_is_also_a_length():

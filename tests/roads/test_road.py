@@ -12,6 +12,7 @@ from benchmarks.synthetic.drive import Camera, ways_m, write_gpx
 from crackkit import CrackkitError, RoadCamera, VideoOptions
 from crackkit.cli import main
 from crackkit.io.read import read_photo
+from crackkit.measure.bands import load_bands
 from crackkit.roads import indices
 from crackkit.roads.calibration import calibrate
 from crackkit.video.footage import read_footage
@@ -69,6 +70,16 @@ def test_a_drive_with_a_stop_gives_the_known_distress_and_indices(result, road):
     assert (third.astm_pci, third.astm_rating) == (100, "good")
     ((unseen_m, reason),) = [(own.length_m, own.reason) for own in result.unseen]
     assert (unseen_m, reason) == (approx(2.3, abs=0.5), "no frame")  # under the bonnet
+
+
+def test_coarse_frames_set_no_band_and_no_headline(result, tmp_path):
+    out = shutil.copytree(result.folder, tmp_path / "out")
+    survey = crackkit.open_survey(out)
+    image = next(own for own in survey.images if own.defects)
+    survey.measure_again(image.image, image.defects[0].defect_id)
+    assert crackkit.report(out, bands=load_bands("astm-d6433")).widest is None
+    cracks = [row for row in rows(out / "defects.csv") if row["category"] == "crack"]
+    assert {(row["quality"], row["width_band"]) for row in cracks} == {("coarse", "")}
 
 
 def test_the_table_and_the_map_place_each_section(result):
