@@ -88,7 +88,7 @@ def plan_inspection(
     return Batch(
         description=description,
         jobs=jobs,
-        work=partial(_inspect_photo, model, options, settings),
+        work=partial(inspect_photo, model, options, settings),
         reload=model.reload and partial(_reloaded, model.reload, options, settings),
         outputs=settings.names(),
         editable_outputs=label_outputs(labels),
@@ -96,7 +96,7 @@ def plan_inspection(
     )
 
 
-def _inspect_photo(
+def inspect_photo(
     model: Model,
     options: Options,
     settings: OutputSettings,
@@ -136,4 +136,4 @@ def _inspect_photo(
 
 
 def _reloaded(reload: Callable[[], Model], options: Options, settings: OutputSettings) -> Work:
-    return partial(_inspect_photo, reload(), options, settings)
+    return partial(inspect_photo, reload(), options, settings)

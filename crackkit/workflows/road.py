@@ -26,7 +26,7 @@ from crackkit.store.folder import ResultFolder
 from crackkit.video.footage import read_footage
 from crackkit.video.options import FOOTAGE_SUFFIXES, VideoOptions
 from crackkit.weights import SHIPPED_MODEL
-from crackkit.workflows.inspect import _inspect_photo, plan_inspection
+from crackkit.workflows.inspect import inspect_photo, plan_inspection
 from crackkit.workflows.options import Options
 from crackkit.workflows.photo_jobs import loaded_model
 
@@ -118,7 +118,7 @@ def _inspect_top_view(
     ahead = read_photo(job.files[1])[-context_px:] if has_ahead else None
     behind = read_photo(job.files[-1])[:context_px] if has_behind else None
     model = looking_closer(model, ahead, behind)
-    return _inspect_photo(model, options, outputs, replace(job, detail=None), frame_pixel_mm)
+    return inspect_photo(model, options, outputs, replace(job, detail=None), frame_pixel_mm)
 
 
 def _reloaded(work: Callable[[Model, Job], Outcome], reload: Callable[[], Model]) -> Work:
