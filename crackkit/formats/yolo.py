@@ -1,6 +1,6 @@
 """YOLO: a row per instance, of a class number and a polygon or a box in shares of the size."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,8 @@ from crackkit.formats.shapes import rectangle_xy
 from crackkit.io.files import read_text
 
 FORMAT = "YOLO"
+
+_CORNER_ROUNDING = 1e-3  # of the photo's side, since tools round a box's corners to pixels
 
 
 def read_class_names(path: Path) -> dict[int, str]:
@@ -33,23 +35,48 @@ def read_class_names(path: Path) -> dict[int, str]:
         raise CrackkitError(f"{path} is broken: {cause}. Mend it, or export it again.") from error
 
 
-def read_yolo(text: str, shape: tuple[int, int], names: Mapping[int, str]) -> Drawing:
+def are_oriented_boxes(texts: Iterable[str]) -> bool:
+    """Whether every row in a set's files is the four corners of a box.
+
+    The format writes those just as it writes polygons, so only the whole set can tell. In shares
+    of a photo that is not square, a turned rectangle is a parallelogram.
+    """
+    for line in (line for text in texts for line in text.splitlines() if line.strip()):
+        try:
+            shares = np.array(line.split(), float)[1:]
+        except ValueError:
+            continue  # reading it gives the error
+        if len(shares) not in (8, 9):  # a prediction ends with its confidence
+            return False
+        first, second, third, fourth = shares[:8].reshape(4, 2)
+        if abs(first + third - second - fourth).max() > _CORNER_ROUNDING:
+            return False
+    return True
+
+
+def read_yolo(
+    text: str, shape: tuple[int, int], names: Mapping[int, str], *, are_boxes: bool = False
+) -> Drawing:
     """The labels in a YOLO file.
 
     Args:
         text: The file's content.
         shape: The photo's (height, width).
         names: Class names by number. Without any, classes are named by their numbers.
+        are_boxes: What `are_oriented_boxes` says of its set.
     """
     drawing = Drawing(shape)
     for line_number, line in enumerate(text.splitlines(), start=1):
         if line.strip():
             with drawing.reading(f"line {line_number}"):
-                _add_row(drawing, f"line {line_number}", np.array(line.split(), float), names)
+                row = np.array(line.split(), float)
+                _add_row(drawing, f"line {line_number}", row, names, are_boxes)
     return drawing
 
 
-def _add_row(drawing: Drawing, what: str, row: np.ndarray, names: Mapping[int, str]) -> None:
+def _add_row(
+    drawing: Drawing, what: str, row: np.ndarray, names: Mapping[int, str], is_box: bool
+) -> None:
     number, shares = int(row[0]), row[1:]
     # Predictions end with their confidence.
     shares, score = (shares[:-1], float(shares[-1])) if len(shares) % 2 else (shares, None)
@@ -62,7 +89,9 @@ def _add_row(drawing: Drawing, what: str, row: np.ndarray, names: Mapping[int, s
     else:
         category = names.get(number, str(number))
         pairs_xy = np.round(shares.reshape(-1, 2) * drawing.shape[::-1], 3)
-        if len(pairs_xy) > 2:
+        if is_box:
+            drawing.add_box(what, category, pairs_xy, score)
+        elif len(pairs_xy) > 2:
             drawing.add(what, category, polygons_xy=[pairs_xy], score=score)
         else:
             centre_xy, size_xy = pairs_xy

@@ -11,7 +11,7 @@ from crackkit.formats.folder_names import is_in_label_folder, split_of
 from crackkit.formats.label_files import LabelledImage, broken_image
 from crackkit.formats.listing import Shape, known
 from crackkit.formats.photo_pairing import photos_named_like
-from crackkit.formats.yolo import FORMAT, read_class_names, read_yolo
+from crackkit.formats.yolo import FORMAT, are_oriented_boxes, read_class_names, read_yolo
 from crackkit.io.files import read_text
 
 TEXT_SUFFIXES = frozenset({".txt", ".names", ".yaml", ".yml"})
@@ -48,7 +48,7 @@ def yolo_images(
     lists += [p for folder in (root, *root.parents[:2]) for p in folder.glob("data*.yaml")]
     lists += [p for f in (root, root.parent) for n in _CLASS_LISTS if (p := f / n).is_file()]
     names = next(filter(None, map(read_class_names, lists)), {})
-    images = [_image(name, path, names) for name, path in rows.items()]
+    images = _images(rows, names)
     for image in images:
         image.photo, image.split = paired.get(image.name), split_of(image.name)
     return images, names
@@ -67,13 +67,21 @@ def _may_be_rows(path: Path) -> bool:
         return True  # it gets its error as a label file
 
 
-def _image(name: str, path: Path, names: Mapping[int, str]) -> LabelledImage:
-    try:
-        parse = partial(_drawing, read_text(path), names)
-    except CrackkitError as error:
-        return broken_image(name, path, error)
-    return LabelledImage(name, name, path, parse, format=FORMAT)
+def _images(rows: Mapping[str, Path], names: Mapping[int, str]) -> list[LabelledImage]:
+    texts, images = {}, {}
+    for name, path in rows.items():
+        try:
+            texts[name] = read_text(path)
+        except CrackkitError as error:
+            images[name] = broken_image(name, path, error)
+    are_boxes = are_oriented_boxes(texts.values())
+    for name, text in texts.items():
+        parse = partial(_drawing, text, names, are_boxes)
+        images[name] = LabelledImage(name, name, rows[name], parse, format=FORMAT)
+    return [images[name] for name in rows]
 
 
-def _drawing(text: str, names: Mapping[int, str], photo_shape: Shape | None) -> Drawing:
-    return read_yolo(text, known(photo_shape), names)
+def _drawing(
+    text: str, names: Mapping[int, str], are_boxes: bool, photo_shape: Shape | None
+) -> Drawing:
+    return read_yolo(text, known(photo_shape), names, are_boxes=are_boxes)

@@ -10,7 +10,8 @@ from tests.builders import bar, save
 
 MASK = bar()
 CORNERS = [[30, 40], [130, 40], [130, 46], [30, 46]]
-YOLO_ROW = "0 " + " ".join(map(str, (np.array(CORNERS) / (160, 96)).ravel()))
+# With a fifth point, since a set of nothing but four-cornered rectangles is one of boxes.
+YOLO_ROW = "0 " + " ".join(map(str, (np.array([*CORNERS, [30, 43]]) / (160, 96)).ravel()))
 
 
 def scene(seed, shape=(96, 160)):

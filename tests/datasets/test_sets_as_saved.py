@@ -195,7 +195,8 @@ def test_labels_that_ignore_the_exif_rotation_are_noticed(
     (top, left), (bottom, right) = (
         pick(np.argwhere(drawn), 0) / drawn.shape for pick in (np.min, np.max)
     )
-    write(tmp_path / "in/a.txt", f"0 {left} {top} {right} {top} {right} {bottom} {left} {bottom}")
+    corners = f"{left} {top} {right} {top} {right} {bottom} {left} {bottom}"
+    write(tmp_path / "in/a.txt", f"0 {corners} {left} {(top + bottom) / 2}")
     write(tmp_path / "in/classes.txt", "crack")
     problems = crackkit.check(tmp_path / "in", tmp_path / "out").problems
     assert ["fit the unturned pixels" in p.text for p in problems] == [True] * is_of_stored_pixels

@@ -217,9 +217,14 @@ def test_superviselys_pictures_of_its_labels_are_neither_photos_nor_masks(tmp_pa
     assert len(crackkit.measure_masks(tmp_path / "in", tmp_path / "b").images) == 1
 
 
+def yolo_row(corners_xy):
+    return "0 " + " ".join(f"{share:.6f}" for share in (np.array(corners_xy) / (160, 96)).ravel())
+
+
 BOXES = [
     ("a.xml", voc(), "Pascal VOC"),
     ("a.txt", f"0 0.5 {43 / 96} 0.625 0.0625", "YOLO"),
+    ("a.txt", yolo_row(CORNERS), "YOLO"),
     ("a.json", coco("a.jpg", {"segmentation": [], "bbox": [30, 40, 100, 6]}), "COCO"),
     ("a.json", via({"name": "rect", "x": 30, "y": 40, "width": 100, "height": 6}), "VIA"),
     ("a.jpg.json", supervisely("rectangle", [[30, 40], [129, 45]]), "Supervisely"),
@@ -252,6 +257,19 @@ def test_boxes_stay_boxes_and_are_refused_by_name_as_outlines(tmp_path, label, c
     assert f"is a box, with no segmentation. {layout} boxes serve only" in failed.error
     with pytest.raises(CrackkitError, match=f"{layout} boxes serve only for screening"):
         crackkit.score(source, source)
+
+
+def test_yolos_turned_rectangles_are_boxes_unless_the_set_has_a_true_polygon(tmp_path):
+    turned, tapered = [[30, 20], [110, 60], [107, 66], [27, 26]], [*CORNERS[:3], [30, 50]]
+    for k, name in enumerate("ab"):
+        source = save(tmp_path / f"in/{name}.jpg", scene(k)).parent
+        write(source / f"{name}.txt", yolo_row(turned) + " 0.9" * k)
+    write(source / "classes.txt", "crack")
+    failed = crackkit.measure_masks(source, tmp_path / "boxes").failed
+    assert ["line 1 is a box" in image.error for image in failed] == [True, True]
+    write(source / "b.txt", yolo_row(tapered))
+    defects = crackkit.measure_masks(source, tmp_path / "outlines").defects
+    assert [defect.area_px for defect in defects] == pytest.approx([600, 800], rel=0.02)
 
 
 @pytest.mark.parametrize("seed", range(8))
