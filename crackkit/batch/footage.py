@@ -16,12 +16,18 @@ from crackkit.errors import CrackkitError
 from crackkit.io.csv_files import Table
 from crackkit.store import fingerprints
 from crackkit.store.folder import ResultFolder
+from crackkit.video.choosing import moves_ahead
 from crackkit.video.footage import Video, read_footage
 from crackkit.video.frames import Frame, frame_name, timecode
 from crackkit.video.options import VideoOptions
 
 _UNMEASURED_S = 1.0  # for which an odometer may fail between two frames before that is a gap
 _VIDEO_COLUMNS = ("video", "width_px", "height_px", "duration_s", "frames", "positions", "notes")
+
+_LOOKS_AHEAD = (
+    "Its camera moves the way that it looks, so the totals may count a crack once in every frame "
+    "that shows it. For a road, use `crackkit road`."
+)
 
 _log = logging.getLogger("crackkit")
 
@@ -72,7 +78,14 @@ class FootageJobs:
             if store.journal.key != keys[name] or (self._overwrite and is_faulty):
                 store.start_anew(keys[name])
             self._fill(store, name, video)
-            journal = store.journal
+            journal, notes = store.journal, list(video.route.notes)
+            if (
+                folder.run["command"] == "inspect"
+                and not self._options.odometer
+                and moves_ahead(journal.frames.values())
+            ):
+                notes.append(_LOOKS_AHEAD)
+                _log.warning("%s: %s", name, _LOOKS_AHEAD)
             for frame in _frames(name, video, journal):
                 path = folder.path / store.inner_path(frame.time_s or 0)
                 job = replace(self._jobs[name], name=frame.name, files=(path,), photo=path)
@@ -80,7 +93,7 @@ class FootageJobs:
             faults = list(_faults(video, journal))
             jobs += [Job(name, (), error=" ".join(faults))] * bool(faults)
             facts = *video.facts.shape[::-1], round(video.facts.duration_s, 3), len(journal.frames)
-            table.add([[*facts, video.route.source, " ".join(video.route.notes + faults)]], name)
+            table.add([[*facts, video.route.source, " ".join(notes + faults)]], name)
         for name, error in footage.errors.items():
             jobs.append(Job(name, (), error=error))
             table.add([[None, None, None, 0, None, error]], name)

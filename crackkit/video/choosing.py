@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -27,6 +28,7 @@ _WINDOW = 0.25  # spacings
 _AT_AN_END = 0.1  # spacings that may go unseen where the video starts or ends
 _PAUSE_SHARPNESS = 2.0  # times that of the choices on either side
 _MOST_GROWTH_OF_A_PAN = 0.4  # spacings
+_LONGEST_APPROACH = 4  # spacings, in which a camera comes five times as close to one wall
 _LOOKS_PER_S = 30
 
 
@@ -107,6 +109,13 @@ def travelled(
             step = step._replace(metres=metres or 0.0, unmeasured_s=elapsed_s * (metres is None))
             travel = Travel(*(total + part for total, part in zip(travel, step, strict=True)))
         yield Look(before := frame, travel)
+
+
+def moves_ahead(travels: Iterable[Travel]) -> bool:
+    """Whether the camera, from one chosen frame to the next, mostly went where it looked."""
+    steps = [(b.ahead - a.ahead, b.spacings_from(a)) for a, b in pairwise(travels)]
+    ahead = abs(sum(own for own, _ in steps))
+    return ahead > max(_LONGEST_APPROACH, sum(whole for _, whole in steps) / 2)
 
 
 def chosen(looks: Iterable[Look], *, is_resumed: bool = False) -> Iterator[Look]:

@@ -22,6 +22,7 @@ from crackkit.video.options import VideoOptions
 from tests import tile_models
 from tests.builders import DARKNESS_MODEL, bar, photo_of, rows, save
 from tests.video.clips import pan, texture, write_gpx, write_video
+from tests.video.test_choosing import ahead
 from tests.workflows.test_resume import contents
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=UTC)
@@ -238,6 +239,15 @@ def test_a_live_photos_video_is_not_counted_beside_its_photo(inspect, tmp_path, 
     write_video(tmp_path / "phone/IMG_1.MOV", [photo_of(bar())] * 3, 1)
     assert [image.image for image in inspect(tmp_path / "phone").images] == ["IMG_1.JPG"]
     assert "IMG_1.MOV is passed over" in caplog.text
+
+
+def test_a_camera_that_looks_ahead_is_pointed_to_road(inspect, video, out, caplog):
+    write_video(video.with_name("drive.mp4"), [ahead(0.3 * k) for k in range(50)])
+    inspect()
+    assert caplog.text.count("use `crackkit road`") == 1
+    notes = {row["video"]: row["notes"] for row in rows(out / "frames/videos.csv")}
+    assert "once in every frame" in notes["drive.mp4"]
+    assert not notes["wall.mp4"]
 
 
 def test_screen_takes_a_video_and_its_chainages(video, out, tmp_path):
