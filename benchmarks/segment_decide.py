@@ -26,7 +26,9 @@ TESTS = {
 }
 PAPER = "segment_decide/cpu_paper_networks.yaml"
 OURS, BY_IMAGE = "segment_decide/cpu.yaml", ["MODEL.DENSE.DICE_BY_IMAGE", "True"]
+DEFAULT, FAST = "segment_decide/cpu_dinov2.yaml", ["SOLVER.BFLOAT16", "True"]
 ROWS = {
+    "`cpu_dinov2.yaml`": ("dinov2", DEFAULT, FAST),
     "The paper's networks": ("paper_networks", PAPER, []),
     "with the denoiser": (
         "denoised",
@@ -47,10 +49,10 @@ TRIALS = {
 }
 FOUR = Trial(
     "segment_decide/four_classes",
-    "segment_decide/cpu.yaml",
+    DEFAULT,
     [str(MADE / "generated")],
     {"photos": [str(MADE / "generated/test.json")]},
-    overrides=["SOLVER.MAX_ITER", "800", "MODEL.SEGMENT_DECIDE.DECISION_ITERS", "200"],
+    overrides=[*FAST, "SOLVER.MAX_ITER", "250"],
 )
 DENOISER = Trial(
     "segment_decide/denoiser",
@@ -124,7 +126,7 @@ if __name__ == "__main__":
         for name in REAL
     ]
     print_table(["Model", "Class", *header, "Verdict F1 with sound crops", "IoU with noise"], rows)
-    scores, names = TRIALS["`cpu.yaml`"].scores()["with sound crops"], [*REAL, "sound"]
+    scores, names = TRIALS["`cpu_dinov2.yaml`"].scores()["with sound crops"], [*REAL, "sound"]
     rows = [[a, *(int(scores[f"confusion/{a} as {b}"]) for b in names)] for a in names]
     print_table(["True", *(f"Called {name}" for name in names)], rows)
     rows = [[name, *class_cells(FOUR.scores()["photos"], name)] for name in CLASS_NAMES]

@@ -15,9 +15,13 @@ from crackkit.screening.metrics import Counts, area_under_roc
 from crackkit.screening.scored_tiles import read_labelled
 from crackkit.screening.tile_labels import MIN_CRACK_SHARE, UNCLEAR
 
+# NHA12D's val and test frames that share road with a frame of another split.
+OVERLAPPING = {f"CPVD_{number:02}" for number in (3, 4, 8, 9, 23)}
+
 
 def row(labels, scorer):
-    photos, (network, spec) = read_labelled(labels), compile_scorer(ModelFile.read(scorer))
+    photos = [photo for photo in read_labelled(labels) if photo.path.stem not in OVERLAPPING]
+    network, spec = compile_scorer(ModelFile.read(scorer))
     with tempfile.TemporaryDirectory() as out:
         triaged = crackkit.triage([photo.path for photo in photos], out, scorer=scorer).photos
     peaks, classes, passed = [], [], []

@@ -51,7 +51,7 @@ def _add_training_keys(cfg: CfgNode) -> None:
     cfg.DATASETS.REPLAY_SHARE = 0.0
     cfg.DATASETS.FOLDS = 0  # cross-validate: train this many times, into fold0, fold1, ...
     cfg.DATASETS.FOLD = -1  # the one held out; -1 for each in turn
-    cfg.DATALOADER.BALANCE_CLASSES = False  # draw each class, and sound photos, equally often
+    cfg.DATALOADER.BALANCE_CLASSES = False  # draw, and place crops on, each class equally often
 
     cfg.SOLVER.OPTIMIZER = "SGD"  # or Adam or AdamW
     cfg.SOLVER.BACKBONE_LR_FACTOR = 1.0  # of BASE_LR; with AdamW and Adam
@@ -69,6 +69,8 @@ def _add_training_keys(cfg: CfgNode) -> None:
 def _add_dense_keys(cfg: CfgNode) -> None:
     dense = cfg.MODEL.DENSE = CfgNode()
     dense.DEFECT_WEIGHT = 2.0  # of a defect pixel in the cross-entropy; background has 1
+    # Raise a rare class's weight until it counts as this share of each batch's pixels.
+    dense.LEAST_CLASS_SHARE = 0.0
     dense.DICE_WEIGHT = 0.5
     dense.DICE_BY_IMAGE = False  # with several classes too, rather than over the batch
     dense.CENTRELINE_WEIGHT = 0.0  # of a loss on gaps along defects and on false lines
@@ -159,7 +161,8 @@ def _add_tile_keys(cfg: CfgNode) -> None:
     tiles.AUGMENTATIONS = ("flip",)  # also turn, blur, contrast, brightness and sharpness
 
     head = cfg.MODEL.CLASSIFIER = CfgNode()
-    head.POOLING = "mean"  # of the last features over the tile; or mean+max, or none
+    head.IN_FEATURES = ()  # of the backbone; empty: its last
+    head.POOLING = "mean"  # of the features over the tile; or mean+max, or none
     head.HIDDEN_WIDTHS = ()  # of the fully connected layers before the last
     head.DROPOUT = 0.0
     head.LOSS = "cross_entropy"  # or hinge

@@ -26,12 +26,21 @@ class DenseMapper:
     Args:
         augmentations: Applied in turn.
         crop_px: The side of the training crops that they make, or 0 for whole photos.
+        balances_classes: Whether crops are placed on each class of a photo equally often, rather
+            than by its area.
     """
 
     mirrors_edges = True
 
     @configurable
-    def __init__(self, *, augmentations: Sequence[Augmentation], crop_px: int = 0) -> None:
+    def __init__(
+        self,
+        *,
+        augmentations: Sequence[Augmentation],
+        crop_px: int = 0,
+        balances_classes: bool = False,
+    ) -> None:
+        self._balances_classes = balances_classes
         self._augment, self._crop_px = AugmentationList(augmentations), crop_px
 
     @classmethod
@@ -50,7 +59,11 @@ class DenseMapper:
         )
         camera = [RandomCamera()] * settings.CAMERA_JITTER
         noise = [RandomNoise(settings.NOISE_SIGMA)] * (settings.NOISE_SIGMA > 0)
-        return {"augmentations": [crop, *camera, *noise], "crop_px": settings.CROP_PX}
+        return {
+            "augmentations": [crop, *camera, *noise],
+            "crop_px": settings.CROP_PX,
+            "balances_classes": cfg.DATALOADER.BALANCE_CLASSES,
+        }
 
     def __call__(self, record: Record) -> Record:
         return self.examples(record, 1)[0]
@@ -69,10 +82,12 @@ class DenseMapper:
         rgb, labels = self.read(record)
         defects = np.flatnonzero(labels)
         defects = defects[labels.ravel()[defects] != IGNORED]
-        examples = []
+        examples, classes = [], labels.ravel()[defects]
         for _ in range(count):
             view = AugInput(rgb, sem_seg=labels)
             view.defects = defects
+            if self._balances_classes and defects.size:
+                view.defects = defects[classes == np.random.choice(np.unique(classes))]
             transform = self._augment(view)
             examples.append(
                 {

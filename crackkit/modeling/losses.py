@@ -13,6 +13,7 @@ from crackkit.formats.labels import IGNORED
 RARE_DEFECT_LOGIT = -3.0  # a head that starts near the true odds saves a few hundred steps
 
 _DICE_SMOOTHING_PX = 50  # makes a few false pixels on a sound crop a small error, not a total one
+_SLIVER_SHARE = 0.0002  # of a batch; a class with less is only grazed by the crops
 _CELL_PX = 8
 _WORST_CELLS = 16  # as many as a short false line crosses
 _TEMPERATURE = 2  # brings out which of the sound pixels a teacher finds most like a defect
@@ -24,6 +25,7 @@ class DenseLosses:
 
     defect_weight: float
     dice_weight: float
+    least_class_share: float = 0
     centreline_weight: float = 0
     false_alarm_weight: float = 0
     dice_by_image: bool = False
@@ -35,6 +37,7 @@ class DenseLosses:
         return cls(
             defect_weight=dense.DEFECT_WEIGHT,
             dice_weight=dense.DICE_WEIGHT,
+            least_class_share=dense.LEAST_CLASS_SHARE,
             centreline_weight=dense.CENTRELINE_WEIGHT,
             false_alarm_weight=dense.FALSE_ALARM_WEIGHT,
             dice_by_image=dense.DICE_BY_IMAGE,
@@ -77,7 +80,7 @@ class DenseLosses:
     def _against_labels(self, logits: Tensor, labels: Tensor) -> dict[str, Tensor]:
         targets = class_masks(labels, logits.shape[1])
         known = (labels[:, None] != IGNORED).float()
-        weights = known + (self.defect_weight - 1) * targets
+        weights = known + (self._defect_weights(targets) - 1) * targets
         entropy = functional.binary_cross_entropy_with_logits(logits, targets, weights)
         found = logits.sigmoid() * known
         axes = self._dice_axes(logits)
@@ -87,6 +90,13 @@ class DenseLosses:
         if self.centreline_weight:
             losses["loss_line"] = self.centreline_weight * _line_loss(logits, targets, known)
         return losses
+
+    def _defect_weights(self, targets: Tensor) -> Tensor | float:
+        """By class. Unweighted, a tiny one's pixels are outvoted before any feature serves it."""
+        if not self.least_class_share:
+            return self.defect_weight
+        shares = targets.mean(dim=(0, 2, 3), keepdim=True).clamp(min=_SLIVER_SHARE)
+        return (self.least_class_share / shares).clamp(min=self.defect_weight)
 
     def _against_teacher(self, logits: Tensor, teacher: Tensor) -> Tensor:
         """The same three terms, in forms that are 0 where the two agree."""

@@ -127,3 +127,14 @@ def test_preparing_the_shipped_models_data(tmp_path):
     assert [len(records) for records in sets] == [1, 1, 2, 1, 1, 3, 1, 2]
     for records in sets[:3]:
         assert (DenseMapper(augmentations=[])(records[0])["sem_seg"] == 1).sum() == approx(600, 0.1)
+
+
+def test_balanced_crops_fall_on_a_tiny_class_beside_a_large_one(tmp_path):
+    labels = np.zeros((200, 200), np.uint8)
+    labels[120:], labels[20:24, 20:24] = 1, 2
+    photo, names = save(tmp_path / "a.png", photo_of(labels > 0)), ["pothole", "bolt"]
+    write_coco(tmp_path / "a.json", [(photo, labels)], names)
+    (record,) = load_dataset(str(tmp_path / "a.json"), names)
+    crop = RandomDefectCrop(32, (1, 1), 1, turns="none")
+    mapper = DenseMapper(augmentations=[crop], crop_px=32, balances_classes=True)
+    assert 25 < sum(2 in example["sem_seg"] for example in mapper.examples(record, 100)) < 75

@@ -30,6 +30,8 @@ def small(config):
     own = SMALL.get(config.parent.name, ["SOLVER.IMS_PER_BATCH", "2"])
     own = [part for pair in own.items() for part in pair] if isinstance(own, dict) else own
     resize = ["MODEL.DENSE.RESIZE_PX", "64"] * bool(cfg.MODEL.DENSE.RESIZE_PX)
+    if resize and cfg.MODEL.BACKBONE.NAME == "Dinov2Backbone":  # whole patches
+        resize = ["MODEL.DENSE.RESIZE_PX", "56", "INPUT.CROP_PX", "56"]
     names = ["MODEL.CLASS_NAMES", "['a', 'b', 'crack', 'd']"] * (len(cfg.MODEL.CLASS_NAMES) == 4)
     return [*_FEW_BOXES, *_STAGES, *resize, *names, *map(str, own), "MODEL.TEACHER", ""]
 

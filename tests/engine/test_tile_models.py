@@ -126,3 +126,20 @@ def test_patterns_match_scikit_image_on_a_step():
     theirs = local_binary_pattern(grey, 8, 1, "uniform")[1:-1, 1:-1].astype(int)
     ours = pattern_shares(torch.from_numpy(grey).float()[None, None]).ravel().numpy()
     assert ours == approx(np.bincount(theirs.ravel(), minlength=10) / 100)
+
+
+def test_a_frozen_backbone_sees_each_tile_once_and_exports_in_8_bits(quick, tmp_path):
+    small = ["MODEL.SCENE.BLOCKS", "[1]", "MODEL.CLASSIFIER.IN_FEATURES", "['block1']"]
+    assert trained("anomaly_triage/cpu-dinov2", [*quick, *small], tmp_path, 30)["AUROC"] > 0.95
+    saved = tmp_path / "config.yaml", tmp_path / "model_final.pth"
+    model, seen = load_trained_model(load_config(saved[0]), str(saved[1])), []
+    tiles = torch.from_numpy(np.array([photo_of(bar(width=k, shape=(64, 64))) for k in (0, 6, 0)]))
+    expected = model.outputs(tiles).detach()
+    model.backbone.register_forward_pre_hook(lambda _, inputs: seen.append(len(inputs[0])))
+    for _ in range(2):
+        logits = torch.stack([own["logits"] for own in model([{"tile": tile} for tile in tiles])])
+        torch.testing.assert_close(logits, expected, atol=1e-3, rtol=0)
+    assert seen == [2]
+    crackkit.export(*saved, tmp_path / "m.onnx")
+    network, _ = compile_tile_model(ModelFile.read(tmp_path / "m.onnx"))
+    assert [network(tile.numpy()).argmax() for tile in tiles] == expected.argmax(dim=1).tolist()

@@ -90,3 +90,13 @@ def test_the_teachers_loss_is_least_where_the_two_agree():
     assert [agreeing["loss_teacher"].item(), logits.grad.abs().max().item()] == approx([0, 0])
     assert taught(teacher + 1, labels, teacher)["loss_teacher"] > 0.05
     assert agreeing["loss_dice"].item() == approx(taught(teacher, labels)["loss_dice"].item() / 4)
+
+
+def test_a_rare_class_counts_as_its_least_share_and_a_common_one_as_it_is():
+    labels = torch.zeros(1, 100, 100, dtype=torch.uint8)
+    labels[0, :50], labels[0, 99, :10] = 1, 2
+    logits = torch.zeros(1, 2, 100, 100, requires_grad=True)
+    losses = DenseLosses(defect_weight=1, dice_weight=0, least_class_share=0.02)
+    sum(losses(logits, labels).values()).backward()
+    weights = logits.grad[0].abs() / logits.grad[0, 1, 0, 0]
+    assert (weights[0, 0, 0], weights[1, 99, 0]) == (approx(1), approx(20))

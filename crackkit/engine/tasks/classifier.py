@@ -1,13 +1,14 @@
 """Models that give a tile a class: the screening stages, and triage's second half."""
 
 import itertools
+from functools import partial
 from typing import Any
 
 import onnx
 from detectron2.config import CfgNode
 from detectron2.utils.env import seed_all_rng
 
-from crackkit.engine.onnx_graphs import quantised
+from crackkit.engine.quantising import quantised_graph
 from crackkit.engine.tasks.tile_task import TileTask, tile_graph, with_spec
 from crackkit.evaluation.tile_evaluators import ClassifierEvaluator
 from crackkit.modeling.meta_arch.tile_classifier import LOSSES, POOLINGS, TileClassifier
@@ -34,7 +35,7 @@ class ClassifierTask(TileTask):
         return ClassifierEvaluator(cfg.MODEL.CLASS_NAMES)
 
     def export(self, model: Any, cfg: CfgNode, *, quantise: bool) -> onnx.ModelProto:
-        graph = tile_graph(model, model.spec.input_px)
+        trace = partial(tile_graph, side_px=model.spec.input_px)
         # Patterns are comparisons of neighbouring greys, which rounding would change.
         if quantise and next(model.backbone.parameters(), None) is not None:
             seed_all_rng(0)
@@ -42,5 +43,5 @@ class ClassifierTask(TileTask):
             tiles = [
                 e["tile"][None].numpy() for e in itertools.islice(examples, _CALIBRATION_TILES)
             ]
-            graph = quantised(graph, tiles)
-        return with_spec(graph, model)
+            return with_spec(quantised_graph(model, "outputs", trace, tiles), model)
+        return with_spec(trace(model), model)

@@ -3,6 +3,7 @@
 import itertools
 import operator
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,7 +18,8 @@ from crackkit.data.datasets import Record
 from crackkit.data.mapper import DenseMapper
 from crackkit.datasets.synthetic.scenes import random_scene
 from crackkit.engine.checkpoint import StrictCheckpointer, starts_from_checkpoint
-from crackkit.engine.onnx_graphs import attach, quantised, traced
+from crackkit.engine.onnx_graphs import attach, traced
+from crackkit.engine.quantising import quantised_graph
 from crackkit.engine.scene_tuning import scene_with_heads, view_batches
 from crackkit.engine.tasks.task import Task
 from crackkit.errors import CrackkitError
@@ -111,9 +113,12 @@ class DenseTask(Task):
         spec = model.spec
         scene = scene_file(cfg.MODEL.DENSE.SCENE) if cfg.MODEL.DENSE.SCENE else None
         side_px = spec.resize_px or 4 * spec.stride_px
-        graph = traced_scores(model, side_px, is_fixed=spec.resize_px > 0)
+        trace = partial(traced_scores, side_px=side_px, is_fixed=spec.resize_px > 0)
         if quantise:
-            graph = quantised(graph, self._calibration_crops(cfg), ("preparation", "decision"))
+            crops, exact = self._calibration_crops(cfg), ("preparation", "decision")
+            graph = quantised_graph(model, "scores", trace, crops, exact)
+        else:
+            graph = trace(model)
         if scene and model.scene_heads:
             scene = scene_with_heads(scene, model.scene_heads)
         if scene:

@@ -8,7 +8,7 @@ from detectron2.modeling import META_ARCH_REGISTRY
 from torch import Tensor, nn
 from torch.nn import functional
 
-from crackkit.modeling.heads.dense_head import class_logits
+from crackkit.modeling.heads.dense_head import class_logits, enlarged
 from crackkit.modeling.layers.conv import conv_norm_relu
 from crackkit.modeling.losses import class_masks
 from crackkit.modeling.meta_arch.dense_segmenter import DenseSegmenter, as_scores
@@ -69,17 +69,25 @@ class SegmentDecide(DenseSegmenter):
 
     def training_losses(self, photos: Tensor, *targets: Tensor) -> dict[str, Tensor]:
         if not self._trains_decision:
-            return super().training_losses(photos, *targets)
+            return self.losses(self._outlines(self.features(photos)), *targets)
         _, verdicts = self._logits(photos)
         present = class_masks(targets[0], verdicts.shape[1]).amax(dim=(2, 3))
         return {"loss_verdict": functional.binary_cross_entropy_with_logits(verdicts, present)}
+
+    def features(self, photos: Tensor) -> dict[str, Tensor]:
+        """The backbone's, and for a `GuidedHead` the normalised `image`."""
+        images = self.normalised(photos)
+        return self.backbone(images) | {"image": images}
 
     def scores(self, photos: Tensor) -> tuple[Tensor, ...]:
         logits, verdicts = self._logits(photos)
         return as_scores(logits), verdicts.sigmoid()
 
+    def _outlines(self, features: dict[str, Tensor]) -> Tensor:
+        return enlarged(class_logits(self.head, features), getattr(self.head, "common_stride", 1))
+
     def _logits(self, photos: Tensor) -> tuple[Tensor, Tensor]:
         features = self.features(photos)
-        logits = class_logits(self.head, features)
+        logits = self._outlines(features)
         coarse = functional.avg_pool2d(logits, self._stride_px)
         return logits, self.decision(features[self._input], coarse)

@@ -29,7 +29,7 @@ LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 
 @META_ARCH_REGISTRY.register()
 class TileClassifier(nn.Module):
-    """Any registered backbone's last features, pooled, under fully connected layers.
+    """Any registered backbone's features, pooled, under fully connected layers.
 
     Args:
         backbone: Any registered one.
@@ -41,6 +41,9 @@ class TileClassifier(nn.Module):
         pixel_mean: Of each colour, from 0 to 255.
         pixel_std: Likewise.
         grid: How a whole photo is cut: into `squares`, or as a `frame`.
+        in_features: The names of the backbone's outputs to join; by default, its last.
+        remembers_tiles: Whether to keep each tile's pooled features, if the backbone is frozen.
+            It is for training without augmentation, where the same tiles come again and again.
     """
 
     pixel_mean: Tensor
@@ -59,9 +62,15 @@ class TileClassifier(nn.Module):
         pixel_mean: Sequence[float],
         pixel_std: Sequence[float],
         grid: str = "squares",
+        in_features: Sequence[str] = (),
+        remembers_tiles: bool = False,
     ) -> None:
         super().__init__()
         self.backbone, self.spec, self._pooling, self._loss = backbone, spec, pooling, loss
+        self._in_features = in_features
+        is_frozen = not any(parameter.requires_grad for parameter in backbone.parameters())
+        is_frozen &= not list(backbone.buffers())  # a norm's statistics learn too
+        self._pooled: dict[int, Tensor] | None = {} if remembers_tiles and is_frozen else None
         self._plan_grid = Grid.of_frame if grid == "frame" else Grid.of_squares
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).float().view(3, 1, 1))
         self.register_buffer("pixel_std", torch.tensor(pixel_std).float().view(3, 1, 1))
@@ -89,6 +98,8 @@ class TileClassifier(nn.Module):
             "dropout": head.DROPOUT,
             "loss": head.LOSS,
             "grid": tiles.GRID,
+            "in_features": head.IN_FEATURES,
+            "remembers_tiles": not tiles.AUGMENTATIONS,
             "spec": ClassifierSpec(
                 cfg.MODEL.CLASS_NAMES or ("crack",),
                 tiles.SIZES_PX[0],
@@ -110,7 +121,7 @@ class TileClassifier(nn.Module):
         if not self.training and "tile" not in batch[0]:
             return [{"sem_seg": self._sem_seg(example)} for example in batch]
         device = self.pixel_mean.device
-        logits = self.outputs(stacked_tiles(batch, self.spec.input_px).to(device))
+        logits = self.head(self._remembered_features(stacked_tiles(batch, self.spec.input_px)))
         if not self.training:
             return [{"logits": row} for row in logits.float().cpu()]
         class_ids = torch.tensor([true_class(example) for example in batch], device=device)
@@ -133,7 +144,18 @@ class TileClassifier(nn.Module):
             sem_seg[:, *place] = logits.softmax(dim=0).view(-1, 1, 1)
         return sem_seg
 
+    def _remembered_features(self, tiles: Tensor) -> Tensor:
+        device, pooled = self.pixel_mean.device, self._pooled
+        if pooled is None:
+            return self._features(tiles.to(device))
+        keys = [hash(tile.cpu().numpy().tobytes()) for tile in tiles]
+        if new := {key: k for k, key in enumerate(keys) if key not in pooled}:
+            features = self._features(tiles[list(new.values())].to(device))
+            pooled.update(zip(new, features.float(), strict=True))
+        return torch.stack([pooled[key] for key in keys])
+
     def _features(self, tiles: Tensor) -> Tensor:
         images = (tiles.permute(0, 3, 1, 2).float() - self.pixel_mean) / self.pixel_std
-        *_, last = self.backbone(images).values()
-        return POOLINGS[self._pooling](last)
+        features = self.backbone(images)
+        names = self._in_features or list(features)[-1:]
+        return torch.cat([POOLINGS[self._pooling](features[name]) for name in names], dim=1)
