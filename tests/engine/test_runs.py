@@ -42,7 +42,7 @@ def test_a_folder_is_enough_and_its_classes_are_learned(tmp_path, monkeypatch):
         read_checkpoint(str(source))["model"]["head.predictor.weight"]
         for source in (out / "model_best.pth", "crackkit://cracknet.safetensors")
     )
-    assert torch.equal(trained[16:], shipped)
+    assert torch.equal(trained, shipped)  # the rust has a head on the scene network
     assert read_photo(out / "samples/0000002.jpg").shape == (240, 1200, 3)
     assert any(out.glob("events.out.tfevents.*"))
     crackkit.export(CONFIG, out / "model_best.pth", "m.onnx", quantise=False)
