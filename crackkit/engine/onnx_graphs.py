@@ -100,11 +100,6 @@ def attach(graph: onnx.ModelProto, name: str, content: bytes) -> None:
     graph.graph.output.append(onnx.helper.make_tensor_value_info(name, held.data_type, held.dims))
 
 
-def attached(graph: onnx.ModelProto, name: str) -> bytes | None:
-    """What `attach` gave `graph` under that `name`, if anything."""
-    return next((t.raw_data for t in graph.graph.initializer if t.name == f"{name}_bytes"), None)
-
-
 def round_before_shuffle(graph: onnx.ModelProto) -> None:
     """Make a segmenter that ends in a pixel shuffle turn its logits into 8-bit scores first.
 

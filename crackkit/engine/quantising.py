@@ -12,7 +12,7 @@ from crackkit.engine.onnx_graphs import quantised
 from crackkit.engine.transformer_rewrite import rewrite_for_8_bits
 from crackkit.modeling import Dinov2Backbone
 
-_TRANSFORMER_PICTURES = 32  # each costs ten times as much as in a small network
+_TRANSFORMER_PICTURES = 48  # each costs ten times as much as in a small network
 
 
 def quantised_graph(
@@ -21,6 +21,7 @@ def quantised_graph(
     trace: Callable[[Any], onnx.ModelProto],
     pictures: Sequence[np.ndarray],
     exact: Sequence[str] = (),
+    exact_head: str = "head",
 ) -> onnx.ModelProto:
     """A model's graph in 8 bits.
 
@@ -30,11 +31,12 @@ def quantised_graph(
         trace: Gives a model's graph in 32 bits.
         pictures: (1, height, width, 3) uint8, to calibrate on.
         exact: The names of submodules that keep 32 bits.
+        exact_head: The part of a transformer's head that keeps them too.
     """
     if not isinstance(model.backbone, Dinov2Backbone):
         return quantised(trace(model), pictures, exact)
     model, pictures = copy.deepcopy(model), pictures[:_TRANSFORMER_PICTURES]
     photos = torch.from_numpy(np.concatenate(pictures))
     rewrite_for_8_bits(model.backbone.blocks, lambda: getattr(model, method)(photos))
-    exact = *exact, "backbone/proj", "head"
+    exact = *exact, "backbone/proj", exact_head
     return quantised(trace(model), pictures, exact, is_transformer=True)

@@ -1,8 +1,8 @@
 """The scene network, whose head learns from a frozen backbone's stored features."""
 
-import copy
 import hashlib
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,8 @@ from torch import Tensor
 from crackkit.data.datasets import Record, load_dataset
 from crackkit.data.feature_bank import bank_batches, feature_bank
 from crackkit.engine.checkpoint import StrictCheckpointer
-from crackkit.engine.onnx_graphs import quantised
+from crackkit.engine.quantising import quantised_graph
 from crackkit.engine.tasks.dense import DenseTask, traced_scores
-from crackkit.engine.transformer_rewrite import rewrite_for_8_bits
 from crackkit.inference.scene import CLUTTER, CRACK, SCENE_METADATA_KEY, SceneSpec
 from crackkit.modeling import SceneSegmenter
 
@@ -66,15 +65,12 @@ class SceneTask(DenseTask):
         return bank_batches(banks, shares, cfg.SOLVER.IMS_PER_BATCH)
 
     def export(self, model: Any, cfg: CfgNode, *, quantise: bool) -> onnx.ModelProto:
-        pictures = self._calibration_pictures(cfg) if quantise else []
+        trace = partial(traced_scores, side_px=cfg.INPUT.CROP_PX, is_fixed=False)
         if quantise:
-            model = copy.deepcopy(model)
-            photos = torch.from_numpy(np.concatenate(pictures))
-            rewrite_for_8_bits(model.backbone.blocks, lambda: model.features(photos))
-        graph = traced_scores(model, cfg.INPUT.CROP_PX, is_fixed=False)
-        if quantise:
-            exact = "backbone/proj", "head/(?!patches/patches.1).*"
-            graph = quantised(graph, pictures, exact, is_transformer=True)
+            pictures, exact = self._calibration_pictures(cfg), "head/(?!patches/patches.1).*"
+            graph = quantised_graph(model, "features", trace, pictures, exact_head=exact)
+        else:
+            graph = trace(model)
         settings = cfg.MODEL.SCENE
         spec = SceneSpec(
             class_names=model.spec.class_names,
