@@ -7,6 +7,8 @@ MODEL:
   DENSE:
     DEFECT_WEIGHT: 1.0  # with more of this, or of crops on defects, a few photos teach to over-mark
     KEEP_CRACKS: true
+    HALF_SIZE_SHARE: 0.35
+    COARSE_FACTORS: [4, 8, 16]
     SCENE: crackkit://cracknet.onnx
 DATASETS:
   REPLAY_SHARE: 0.3

@@ -9,7 +9,7 @@ MODEL:
     TEACHER_TURNS: true
     HALF_SIZE_SHARE: 0.35
     COARSE_FACTORS: [4, 8, 16]
-    SCENE: crackkit://cracknet.onnx
+    SCENE: output/scene/scene.onnx
 DATASETS:
   TRAIN:
     - datasets/cracknet/uavcrack_train.json

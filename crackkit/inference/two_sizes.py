@@ -18,7 +18,7 @@ from crackkit.inference.spec import SegmenterSpec
 _LARGE_PHOTO_PX = 2_500_000
 _GLIMPSE_SCORE = 2  # of 255; where the copy scores no more, the tile gets no closer look
 # A hairline barely shows in the copy, so the copy's doubt counts only down to this score.
-_LOWEST_HALF_SCORE = 20
+_LOWEST_HALF_SCORE = 50
 _LOWEST_SCORE = 1
 _LEVELS_PER_LOGIT, _ZERO_LEVEL = 20, 128  # so that logits fit in a byte, and blend quickly
 

@@ -115,11 +115,9 @@ def test_an_export_matches_its_checkpoint_in_two_runtimes(run, tmp_path, quantis
         assert read_checkpoint(str(saved))["architecture"]["MODEL.MOBILENET.STEM_CHANNELS"] == (
             load_config(CONFIG).MODEL.MOBILENET.STEM_CHANNELS
         )
-    for scores in (
-        exported.score(rgb),
-        onnxruntime.InferenceSession(path).run(None, {"rgb": rgb[None]})[0][0],
-    ):
-        assert abs(scores.astype(int) - trained.score(rgb)).mean() < tolerance
+    raw = onnxruntime.InferenceSession(path).run(None, {"rgb": rgb[None]})[0][0]
+    for scores, wanted in ((exported.score(rgb), trained), (raw, trained.at_one_size)):
+        assert abs(scores.astype(int) - wanted.score(rgb)).mean() < tolerance
     with pytest.raises(CrackkitError, match="exists already"):
         crackkit.export(CONFIG, out / "model_final.pth", path, overrides)
 
