@@ -9,7 +9,8 @@ from crackkit.comparison.courses import cracks_of, runs_of
 from crackkit.comparison.cuts import REACH, Cuts, running_mean
 from crackkit.measure.polylines import Polylines
 
-_LEAST_STATIONS, _LEAST_PX, _LEAST_WIDTHS = 10, 24, 2  # of a stretch
+# Of a stretch. A stubby one is more often a shadow in a gap that the crack runs into.
+_LEAST_STATIONS, _LEAST_PX, _LEAST_WIDTHS = 10, 24, 3
 _LEAST_BRIDGE_PX = 40  # between two old parts, where a stone or a shadow is the likelier cause
 
 _END_STATIONS = 16

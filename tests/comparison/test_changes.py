@@ -30,6 +30,13 @@ def test_an_extension_is_measured_though_the_model_miss_it(tmp_path, is_detected
     assert crack.length_change_mm == approx(25, abs=2.5)
 
 
+@pytest.mark.parametrize(("length_px", "change"), [(45, "unchanged"), (90, "grown")])
+def test_a_stubby_dark_patch_at_a_cracks_end_is_no_extension(tmp_path, length_px, change):
+    before = cracked(WALL, width=18)
+    (crack,) = changes(tmp_path, before, cracked(before, 240, 240 + length_px, width=18))
+    assert crack.change == change
+
+
 def test_a_crack_whose_edges_crumble_has_widened(tmp_path):
     (crack,) = changes(tmp_path, cracked(WALL), seen_again(cracked(WALL, width=4)))
     assert (crack.change, crack.remark) == ("grown", "wider")
