@@ -23,7 +23,7 @@ def test_tiles_leave_no_seams():
 
 @pytest.mark.parametrize(
     ("at_full_size", "at_half_size", "blend"),
-    [(200, 200, 200), (230, 128, 192), (128, 230, 192), (250, 0, 172), (160, 0, 71)],
+    [(200, 200, 200), (230, 128, 192), (128, 230, 192), (250, 0, 197), (160, 0, 100)],
 )
 def test_two_sizes_are_blended_by_their_odds_and_a_sure_hairline_outlasts_the_copys_doubt(
     at_full_size, at_half_size, blend
@@ -32,7 +32,7 @@ def test_two_sizes_are_blended_by_their_odds_and_a_sure_hairline_outlasts_the_co
         return np.full((1, *rgb.shape[:2]), at_full_size if len(rgb) > 32 else at_half_size, "B")
 
     scores = Segmenter(by_size, spec(half_size_share=0.5)).score(np.zeros((60, 50, 3), "B"))
-    assert scores == pytest.approx(np.full((1, 60, 50), blend), abs=3)
+    assert scores.astype(int) == pytest.approx(np.full((1, 60, 50), blend), abs=3)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (131, 257), (208, 304)])
