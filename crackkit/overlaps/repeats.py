@@ -136,9 +136,7 @@ def parts_shown(
             parts.append((finding, outline))
         elif outline.count:
             # Each pixel goes with its nearest sample, so that a cut leaves no fringe.
-            lengths = outline.rights - outline.lefts
-            rows = np.repeat(outline.rows, lengths)
-            columns = np.repeat(outline.rights - lengths.cumsum(), lengths) + np.arange(len(rows))
+            rows, columns = outline.pixels()
             nearest = KDTree(own.xy[is_own]).query(np.column_stack([columns, rows]))[1]
             is_cut = ~is_left[is_own][nearest]
             if is_cut.any():
