@@ -30,6 +30,7 @@ from crackkit.data.scene_views import (
     SPALLING,
     View,
 )
+from crackkit.data.site_sets import brick_photos
 from crackkit.data.tightening import grown, without_specks
 from crackkit.datasets.synthetic import area_defects, surfaces
 from crackkit.datasets.synthetic.cracks import add_crack, add_smooth_crack
@@ -105,6 +106,7 @@ class _Views:
 
         self._segmenter, self._read = segmenter, lru_cache(256)(read_photo)
         self._facades, self._textures = photos("facades"), photos("textures")
+        self._bricks = brick_photos(self._textures)
         self._steelwork, self._roads = photos("rust"), photos("roads")
         self._holed_roads = [path for path in self._roads if mask_of(path, "masks_pothole").any()]
         self._frames = photos("pothole-frames")
@@ -291,8 +293,7 @@ class _Views:
 
     def bricks(self, rng: Generator) -> View:
         """Of every clay's colour, and mottled as rust is."""
-        walls = [path for path in self._textures if "brick" in path.name] or self._textures
-        rgb = View.sound(self._read(_one(rng, walls))).square(rng, 0.08, most_share=0.6).rgb
+        rgb = View.sound(self._read(_one(rng, self._bricks))).square(rng, 0.08, most_share=0.6).rgb
         scene = rgb * np.float32(rng.uniform(90, 170) / rgb.mean())
         grey = scene.mean(axis=2, keepdims=True)
         scene = grey + (scene - grey) * rng.uniform(0.7, 2.2)

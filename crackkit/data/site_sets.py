@@ -76,6 +76,11 @@ def prepare_site_sets(
         print(f"Wrote {out_dir / name}_train.json")
 
 
+def brick_photos(textures: list[Path]) -> list[Path]:
+    """Those of the `textures` that are named as brickwork, or all if none is."""
+    return [path for path in textures if "brick" in path.name] or textures
+
+
 def _mined(segmenter: Segmenter, sound_photos: list[Path]) -> Pictures:
     """At full size and reduced, since `inspect` also looks at reduced copies."""
     for path in sound_photos:
@@ -111,7 +116,7 @@ def _scenes(
     decals: list[Decal | None],
 ) -> Pictures:
     read = cache(read_photo)
-    walls = [path for path in textures if "brick" in path.name] or textures
+    walls = brick_photos(textures)
 
     def texture(paths: list[Path], least_zoom: float) -> np.ndarray:
         rgb = _square(rng, read(paths[rng.integers(len(paths))]), least_zoom, 4 * least_zoom)
